@@ -1,0 +1,1 @@
+//! Finds the calls, retry wrappers and SDK versions in handler code.

@@ -1,0 +1,1 @@
+//! Reads CloudFormation, SAM, CDK output and state machines into ninefold's model.

@@ -1,0 +1,82 @@
+//! Code that AWS runs: Lambda functions, and the jobs that retry as they do.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use ninefold_syntax::{Source, Span};
+
+use crate::{Call, Given, Identity, PackageVersion, Text};
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub identity: Identity,
+    /// The name once deployed, with markers as in [`Text`]. A generated name is one unique marker.
+    pub deployed_name: String,
+    pub host: Host,
+    pub program: Program,
+    pub timeout: Given<Duration>,
+    pub reserved_concurrency: Given<u64>,
+    pub async_settings: Vec<AsyncSettings>,
+    /// Where the function's own dead-letter queue or topic is set.
+    pub dead_letter: Option<Span>,
+    /// botocore's names for the services that its policies allow, without logging, tracing,
+    /// networking and what its triggers need. Used when the code can't be read.
+    pub granted_services: Vec<String>,
+    /// `None` until the code has been read, and afterwards if it could not be.
+    pub calls: Option<Vec<Call>>,
+    /// The versions of the packages that decide its SDKs' behaviour.
+    pub packages: BTreeMap<String, PackageVersion>,
+}
+
+/// What runs the code.
+#[derive(Clone, Debug)]
+pub enum Host {
+    Lambda,
+    DurableLambda { execution_timeout: Given<Duration> },
+    BatchJob { attempts: Given<u64> },
+    GlueJob { retries: Given<u64> },
+}
+
+/// All that is needed to find and read a function's code.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Lambda's identifier, such as `python3.13`.
+    pub runtime: Option<String>,
+    /// Such as `app.handler`.
+    pub handler: Option<String>,
+    pub code: Code,
+    pub layers: Vec<Code>,
+    /// Set if a bundler builds the package from `code`.
+    pub bundler: Option<Bundler>,
+    pub environment: BTreeMap<String, Text>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Code {
+    /// An absolute, normalized path to a folder, a source file or an archive. It may not exist.
+    Local(Utf8PathBuf),
+    /// Written in the template.
+    Inline(Source),
+    Container,
+    /// Held somewhere else, which the text names: "S3", "a layer ARN".
+    Elsewhere(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Bundler {
+    /// Relative to the code folder.
+    pub entry_points: Vec<String>,
+    /// Packages left out of the bundle. A pattern may end in `*`.
+    pub external: Vec<String>,
+}
+
+/// How Lambda treats asynchronous invocations of one qualifier.
+#[derive(Clone, Debug)]
+pub struct AsyncSettings {
+    /// An alias or version. `$LATEST` is `None`.
+    pub qualifier: Option<String>,
+    pub retries: Given<u64>,
+    pub max_event_age: Given<Duration>,
+    pub span: Span,
+}

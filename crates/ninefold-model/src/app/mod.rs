@@ -1,0 +1,68 @@
+//! An application as readers describe it, free of any input format.
+
+mod call;
+mod function;
+mod package;
+mod trigger;
+mod workflow;
+
+use ninefold_syntax::Span;
+
+pub use call::*;
+pub use function::*;
+pub use package::*;
+pub use trigger::*;
+pub use workflow::*;
+
+use crate::Gap;
+
+/// Everything found in one audit, which may be many unrelated deployments.
+#[derive(Debug, Default)]
+pub struct App {
+    pub functions: Vec<Function>,
+    pub workflows: Vec<Workflow>,
+    pub queues: Vec<Queue>,
+    pub triggers: Vec<Trigger>,
+    pub gaps: Vec<Gap>,
+}
+
+/// An index into [`App::functions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(pub usize);
+
+/// An index into [`App::workflows`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkflowId(pub usize);
+
+/// An index into [`App::queues`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct QueueId(pub usize);
+
+/// Which resource something is, and where it is declared.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    /// The logical id, or the name of a SAM event.
+    pub name: String,
+    /// The CDK construct, such as `Shop/Worker`, which people know better than the logical id.
+    pub construct_path: Option<String>,
+    /// The declaration's name.
+    pub span: Span,
+    /// Numbers each instance of a template.
+    pub stack: usize,
+    /// Shared by a root stack and all that it nests, and by the stacks of one CDK app.
+    pub deployment: usize,
+}
+
+impl Identity {
+    /// The name that people use.
+    pub fn label(&self) -> &str {
+        self.construct_path.as_deref().unwrap_or(&self.name)
+    }
+}
+
+/// Whether a caller waits for the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Invocation {
+    Synchronous,
+    Asynchronous,
+}

@@ -1,0 +1,1 @@
+//! Writes ninefold's results as text or JSON.

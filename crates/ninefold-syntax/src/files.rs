@@ -1,0 +1,123 @@
+//! The one way in to the disk, so that limits and the repository's edge hold for every reader.
+
+use std::{fs, io};
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+use crate::{Source, limits};
+
+/// Why a file could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("it does not exist")]
+    Missing,
+    #[error("it is outside the repository")]
+    Outside,
+    #[error("it is not a file")]
+    NotAFile,
+    #[error("it is larger than the limit of {} MiB a file", limits::FILE_BYTES >> 20)]
+    TooLarge,
+    #[error(transparent)]
+    Io(io::Error),
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            _ => Self::Io(error),
+        }
+    }
+}
+
+/// Reads files below a set of roots. All paths given to it are absolute.
+#[derive(Debug)]
+pub struct Files {
+    roots: Vec<Utf8PathBuf>,
+    working_directory: Utf8PathBuf,
+}
+
+impl Files {
+    /// `roots` and `working_directory` are canonical. Paths are shown relative to the latter.
+    pub fn new(roots: Vec<Utf8PathBuf>, working_directory: Utf8PathBuf) -> Self {
+        Self { roots, working_directory }
+    }
+
+    /// Reads below one folder, and shows paths relative to it.
+    pub fn below(folder: &Utf8Path) -> io::Result<Self> {
+        let root = folder.canonicalize_utf8()?;
+        Ok(Self::new(vec![root.clone()], root))
+    }
+
+    /// Reads text in UTF-8, or in the encoding that its byte order mark names.
+    pub fn read(&self, path: &Utf8Path) -> Result<Source, ReadError> {
+        let metadata = self.metadata(path)?;
+        if !metadata.is_file() {
+            return Err(ReadError::NotAFile);
+        }
+        if metadata.len() > limits::FILE_BYTES {
+            return Err(ReadError::TooLarge);
+        }
+        let text = encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned();
+        let path = normalize(path);
+        let shown_as = self.show(&path);
+        Ok(Source::new(path, shown_as, text))
+    }
+
+    pub fn is_file(&self, path: &Utf8Path) -> bool {
+        self.metadata(path).is_ok_and(|metadata| metadata.is_file())
+    }
+
+    pub fn is_folder(&self, path: &Utf8Path) -> bool {
+        self.metadata(path).is_ok_and(|metadata| metadata.is_dir())
+    }
+
+    /// What a folder holds, sorted. Empty if it can't be listed.
+    pub fn list(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let entries = self.metadata(folder).ok().and_then(|_| folder.read_dir_utf8().ok());
+        let mut paths: Vec<_> =
+            entries.into_iter().flatten().flatten().map(|entry| entry.into_path()).collect();
+        paths.sort();
+        paths
+    }
+
+    /// `folder` and each folder above it, as far as the edge of the repository.
+    pub fn ancestors<'a>(&'a self, folder: &'a Utf8Path) -> impl Iterator<Item = &'a Utf8Path> {
+        folder.ancestors().take_while(|ancestor| self.holds(ancestor))
+    }
+
+    /// A path as reports print it.
+    pub fn show(&self, path: &Utf8Path) -> String {
+        match path.strip_prefix(&self.working_directory) {
+            Ok(relative) if relative == "" => ".".to_owned(),
+            Ok(relative) => relative.as_str().replace(std::path::MAIN_SEPARATOR, "/"),
+            Err(_) => path.to_string(),
+        }
+    }
+
+    fn holds(&self, path: &Utf8Path) -> bool {
+        self.roots.iter().any(|root| path.starts_with(root))
+    }
+
+    fn metadata(&self, path: &Utf8Path) -> Result<fs::Metadata, ReadError> {
+        // The first test keeps a template from learning what exists outside; the second follows links.
+        if !self.holds(&normalize(path)) {
+            return Err(ReadError::Outside);
+        }
+        let metadata = fs::metadata(path)?;
+        if self.holds(&path.canonicalize_utf8()?) { Ok(metadata) } else { Err(ReadError::Outside) }
+    }
+}
+
+/// Removes `.` and `..` from an absolute path without asking the disk.
+pub fn normalize(path: &Utf8Path) -> Utf8PathBuf {
+    let mut normal = Utf8PathBuf::with_capacity(path.as_str().len());
+    for component in path.components() {
+        match component {
+            Utf8Component::CurDir => {}
+            Utf8Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

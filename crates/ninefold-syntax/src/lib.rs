@@ -1,0 +1,14 @@
+//! Source files, spans, and the YAML and JSON tree that every reader works from.
+
+mod files;
+mod json;
+pub mod limits;
+mod source;
+mod tree;
+mod yaml;
+
+pub use files::{Files, ReadError, normalize};
+pub use json::{parse_json, parse_json_with_comments};
+pub use source::{Source, Span};
+pub use tree::{Entry, Node, SyntaxError, Value, parse_document};
+pub use yaml::parse_yaml;
