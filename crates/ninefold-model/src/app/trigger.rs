@@ -83,6 +83,8 @@ pub enum Service {
     Alarm,
     Alexa,
     AppSync,
+    /// A Bedrock agent's action group, flow or gateway, which is synchronous.
+    Bedrock,
     Bucket,
     CodeCommit,
     CodePipeline,
@@ -92,6 +94,8 @@ pub enum Service {
     Config,
     Connect,
     CustomResource,
+    /// Another function's success or failure destination, which is asynchronous.
+    Destination,
     /// Lambda@Edge.
     Edge,
     FunctionUrl,
