@@ -1,0 +1,95 @@
+//! What AWS's service models say: which services, operations, waiters and error codes exist.
+//!
+//! Services go by botocore's names. `tasks/generate_catalog.py` writes the tables.
+
+mod table;
+
+use ninefold_model::Symptom;
+
+use self::table::Table;
+
+const OPERATIONS: Table = Table(include_str!("../../data/operations.txt"));
+const ERRORS: Table = Table(include_str!("../../data/errors.txt"));
+const JS_PACKAGES: Table = Table(include_str!("../../data/js-packages.txt"));
+const JS_CLASSES: Table = Table(include_str!("../../data/js-classes.txt"));
+const WAITERS: Table = Table(include_str!("../../data/waiters.txt"));
+const RESOURCES: Table = Table(include_str!("../../data/resources.txt"));
+
+/// What a member of one of boto3's resource classes does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ResourceStep {
+    /// Makes a request.
+    Action { operation: &'static str },
+    /// Gives another resource, with no request.
+    SubResource(&'static str),
+    /// Makes a request when it is iterated.
+    Collection { operation: &'static str, item: &'static str },
+}
+
+pub(crate) fn is_service(name: &str) -> bool {
+    OPERATIONS.get(name).is_some()
+}
+
+/// The service of a JavaScript v3 client package, such as `@aws-sdk/client-sfn`.
+pub(crate) fn service_of_js_package(package: &str) -> Option<&'static str> {
+    JS_PACKAGES.get(package.strip_prefix("@aws-sdk/client-")?)
+}
+
+/// The service of a JavaScript class: `StepFunctions` in v2, `SFNClient` or `SFN` in v3.
+pub(crate) fn service_of_js_class(class: &str) -> Option<&'static str> {
+    let class = class.strip_prefix("AWS.").unwrap_or(class);
+    JS_CLASSES.get(class).or_else(|| JS_CLASSES.get(class.strip_suffix("Client")?))
+}
+
+/// The API's name for a method in any case style.
+pub(crate) fn operation(service: &str, method: &str) -> Option<&'static str> {
+    // A leading underscore marks a private member, not a case style.
+    if method.starts_with('_') {
+        return None;
+    }
+    let method = folded(method);
+    OPERATIONS.get(service)?.split(' ').find(|operation| operation.eq_ignore_ascii_case(&method))
+}
+
+/// The operation that a waiter, named in any case style, polls.
+pub(crate) fn waiter_operation(service: &str, waiter: &str) -> Option<&'static str> {
+    WAITERS.get(&format!("{service}:{}", folded(waiter)))
+}
+
+/// The codes that a 500 or a throttle may carry, likeliest first. Other symptoms have none.
+pub(crate) fn error_names(service: &str, operation: &str, symptom: Symptom) -> Vec<&'static str> {
+    let (errors, throttles) = ERRORS
+        .get(&format!("{service}:{operation}"))
+        .or_else(|| ERRORS.get(service))
+        .and_then(|row| row.split_once(' '))
+        .unwrap_or(("InternalFailure", "ThrottlingException"));
+    match symptom {
+        Symptom::Error => errors.split(',').collect(),
+        Symptom::Throttle => throttles.split(',').collect(),
+        Symptom::Timeout | Symptom::CalleeFailed => Vec::new(),
+    }
+}
+
+/// A member of a boto3 resource, or of the service resource if `resource` is `None`.
+///
+/// `X[]` names a collection of `X`, whose members are its batch actions. They are found under `X`
+/// too, unless it has an action of that name.
+pub(crate) fn resource_step(
+    service: &str,
+    resource: Option<&str>,
+    member: &str,
+) -> Option<ResourceStep> {
+    let key = format!("{service}:{}:{}", resource.unwrap_or(""), folded(member));
+    match RESOURCES.get(&key)?.split_once(' ')? {
+        ("action", operation) => Some(ResourceStep::Action { operation }),
+        ("resource", name) => Some(ResourceStep::SubResource(name)),
+        (_, collection) => {
+            let (operation, item) = collection.split_once(' ')?;
+            Some(ResourceStep::Collection { operation, item })
+        }
+    }
+}
+
+fn folded(name: &str) -> String {
+    name.chars().filter(|&c| c != '_').map(|c| c.to_ascii_lowercase()).collect()
+}

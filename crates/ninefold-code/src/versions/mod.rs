@@ -1,0 +1,1 @@
+//! Which release of a package a function ships.
