@@ -51,7 +51,33 @@ JS_PACKAGE_ALIASES = {"cloudwatch-events": "events"}
 
 # JavaScript v2's classes that v3 names differently. v2 has had its last release.
 JS_V2_CLASSES: Table = {
-#V2
+    "AugmentedAIRuntime": "sagemaker-a2i-runtime",
+    "CUR": "cur",
+    "CloudWatchEvents": "events",
+    "CodeArtifact": "codeartifact",
+    "CodeStarNotifications": "codestar-notifications",
+    "CodeStarconnections": "codestar-connections",
+    "CognitoIdentityServiceProvider": "cognito-idp",
+    "DMS": "dms",
+    "Discovery": "discovery",
+    "ELB": "elb",
+    "ELBv2": "elbv2",
+    "EMRcontainers": "emr-containers",
+    "ES": "es",
+    "ForecastQueryService": "forecastquery",
+    "ForecastService": "forecast",
+    "IVS": "ivs",
+    "IdentityStore": "identitystore",
+    "Iot": "iot",
+    "IotData": "iot-data",
+    "KinesisVideoSignalingChannels": "kinesis-video-signaling",
+    "LexRuntime": "lex-runtime",
+    "MQ": "mq",
+    "RDSDataService": "rds-data",
+    "SESV2": "sesv2",
+    "SavingsPlans": "savingsplans",
+    "StepFunctions": "stepfunctions",
+    "TranscribeService": "transcribe",
 }
 
 
@@ -80,10 +106,10 @@ def failure_codes(service: str, model: Json, operation: Json) -> tuple[list[str]
         status = shape.get("error", {}).get("httpStatusCode")
         # Kinesis alone reports the request rate of its control plane as a limit.
         is_rate_limit = service == "kinesis" and code == "LimitExceededException"
-        is_quota = re.search("Quota|LimitExceeded", code) is not None
+        is_other_cause = re.search("Quota|LimitExceeded|NotReady", code) is not None
         is_marked = status == 429 or shape.get("retryable", {}).get("throttling", False)
         looks_internal = shape.get("fault", False) or code.startswith("Internal")
-        if code in THROTTLES or is_rate_limit or (is_marked and not is_quota):
+        if code in THROTTLES or is_rate_limit or (is_marked and not is_other_cause):
             throttles.append(code)
         elif status == 500 or (status is None and looks_internal):
             errors.append(code)
@@ -93,6 +119,8 @@ def failure_codes(service: str, model: Json, operation: Json) -> tuple[list[str]
     if "awsQueryCompatible" in model["metadata"] or "query" in model["metadata"].get("protocols", []):
         by_protocol = GENERIC_CODES["query"]
     generic_errors, generic_throttles = SERVICE_GENERIC_CODES.get(service, by_protocol)
+    if service in SERVICE_GENERIC_CODES:
+        throttles += [code for code in generic_throttles if code not in throttles]
     return errors or generic_errors, throttles or generic_throttles
 
 

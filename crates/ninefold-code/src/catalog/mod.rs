@@ -3,6 +3,8 @@
 //! Services go by botocore's names. `tasks/generate_catalog.py` writes the tables.
 
 mod table;
+#[cfg(test)]
+mod tests;
 
 use ninefold_model::Symptom;
 

@@ -1,131 +1,117 @@
 //! Where a function's code is: its handler's file, and the file behind each import.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
-use std::sync::{Arc, Mutex};
+mod bundle;
+mod cache;
+mod handler;
+mod layout;
+mod module_file;
+mod node_imports;
+mod node_package;
+mod pattern;
+mod python_imports;
+mod repository;
+#[cfg(test)]
+pub(crate) mod sample;
+#[cfg(test)]
+mod tests;
+mod toml_tree;
+mod tsconfig;
+mod unbuilt;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use ninefold_model::{Call, Code, Function, Gap, GapKind, PackageVersion};
-use ninefold_syntax::{Files, Source, normalize};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Language {
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-}
+use ninefold_model::{Call, Client, Function, Gap, GapKind, PackageVersion};
+use ninefold_syntax::Files;
 
-#[derive(Clone, Debug)]
-pub(crate) struct ModuleFile {
-    pub source: Source,
-    pub language: Language,
-    pub vendored: Vec<Vendored>,
-}
+pub(crate) use self::bundle::Vendored;
+pub(crate) use self::cache::Cache;
+pub(crate) use self::layout::{Layout, Packaging};
+pub(crate) use self::module_file::{Language, ModuleFile};
+pub(crate) use self::node_package::{NodePackage, Workspace};
+pub(crate) use self::pattern::expand_globs;
+pub(crate) use self::repository::Repository;
+use crate::versions::Shipment;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Vendored {
-    pub range: Range<usize>,
-    pub package: String,
-}
-
+/// What an import names.
 #[derive(Clone, Debug)]
 pub(crate) enum Import {
     Module(ModuleFile),
+    /// A Python folder with no `__init__.py`.
     Namespace,
+    /// A third party's package, the standard library or a file that is not code. It is never parsed.
     Package,
+    /// The project's own module, which can't be read. The text says why, as a clause.
     Missing(String),
 }
 
+/// Opens functions' code. Functions that share files share the work of reading them.
 pub(crate) struct Projects<'a> {
-    files: &'a Files,
-    modules: Arc<Mutex<HashMap<Utf8PathBuf, Source>>>,
+    repository: Arc<Repository<'a>>,
 }
 
+/// One function's code.
 pub(crate) struct Project<'a> {
     pub entry: ModuleFile,
+    /// The handler's name in `entry`, and then the properties that lead to it if it is nested.
     pub export: Vec<String>,
-    root: Utf8PathBuf,
-    projects: Projects<'a>,
+    layout: Layout,
+    repository: Arc<Repository<'a>>,
 }
 
 impl<'a> Projects<'a> {
     pub(crate) fn new(files: &'a Files) -> Self {
-        Self { files, modules: Arc::default() }
+        Self { repository: Arc::new(Repository::new(files)) }
     }
 
+    /// Finds the handler's file, or says why the function's code can't be read.
     pub(crate) fn open(&self, function: &Function) -> Result<Project<'a>, Gap> {
-        let program = &function.program;
-        let python = program.runtime.as_ref().is_some_and(|name| name.starts_with("python"));
-        let find = || {
-            let (module, export) = program.handler.as_ref()?.rsplit_once('.')?;
-            let (root, entry) = match &program.code {
-                Code::Local(root) => {
-                    (root.clone(), self.module(&root.join(module.replace('.', "/")))?)
-                }
-                Code::Inline(source) => {
-                    let language = if python { Language::Python } else { Language::JavaScript };
-                    (
-                        Utf8PathBuf::new(),
-                        ModuleFile { source: source.clone(), language, vendored: Vec::new() },
-                    )
-                }
-                _ => return None,
-            };
-            let projects = Self { files: self.files, modules: self.modules.clone() };
-            Some(Project { entry, export: vec![export.to_owned()], root, projects })
-        };
-        find().ok_or_else(|| Gap {
+        let handler = handler::find(&self.repository, function).map_err(|unreadable| Gap {
             kind: GapKind::Code,
             subject: function.identity.label().to_owned(),
-            reason: "its handler's file was not found".to_owned(),
-            remedy: None,
+            reason: unreadable.reason,
+            remedy: unreadable.remedy.map(str::to_owned),
             span: function.identity.span.clone(),
+        })?;
+        Ok(Project {
+            entry: handler.file,
+            export: handler.export.split('.').map(str::to_owned).collect(),
+            layout: handler.layout,
+            repository: Arc::clone(&self.repository),
         })
-    }
-
-    fn module(&self, stem: &Utf8Path) -> Option<ModuleFile> {
-        [".py", "/__init__.py", ".ts", ".js", ".mjs", "/index.ts", "/index.js", ""].iter().find_map(
-            |suffix| {
-                let path = normalize(Utf8Path::new(&format!("{stem}{suffix}")));
-                let language = match path.extension()? {
-                    "py" => Language::Python,
-                    "ts" => Language::TypeScript,
-                    "tsx" => Language::Tsx,
-                    _ => Language::JavaScript,
-                };
-                let source = self.files.read(&path).ok()?;
-                let source = self.modules.lock().ok()?.entry(path).or_insert(source).clone();
-                Some(ModuleFile { source, language, vendored: Vec::new() })
-            },
-        )
     }
 }
 
 impl Project<'_> {
+    /// Resolves a specifier as written in `from`: `./a`, `@app/b`, `pkg.mod`, `..mod`.
     pub(crate) fn import(&self, from: &ModuleFile, specifier: &str) -> Import {
-        let name = specifier.trim_start_matches('.');
-        let dots = specifier.len() - name.len();
-        let above = |levels| from.source.path().ancestors().nth(levels).unwrap_or(&self.root);
-        let stem = match (from.language, dots) {
-            (Language::Python, 0) => self.root.join(name.replace('.', "/")),
-            (Language::Python, _) => above(dots).join(name.replace('.', "/")),
-            (_, 0) => return Import::Package,
-            _ => above(1).join(specifier.trim_end_matches(".js")),
-        };
-        match self.projects.module(&stem) {
-            Some(module) => Import::Module(module),
-            None if self.projects.files.is_folder(&stem) => Import::Namespace,
-            None if dots == 0 => Import::Package,
-            None => Import::Missing("no such file".to_owned()),
+        let (repository, layout) = (&*self.repository, &self.layout);
+        let folder = from.folder().filter(|_| !self.is_inline(from));
+        match from.language {
+            Language::Python => python_imports::resolve(repository, layout, folder, specifier),
+            language => node_imports::resolve(repository, layout, folder, language, specifier),
         }
     }
 
-    pub(crate) fn packages(&self, _calls: &[Call]) -> BTreeMap<String, PackageVersion> {
-        BTreeMap::new()
+    /// The versions of the shipped packages that decide how these calls' clients retry.
+    pub(crate) fn packages(&self, calls: &[Call]) -> BTreeMap<String, PackageVersion> {
+        let clients = calls.iter().filter_map(|call| match &call.client {
+            Client::Aws(client) => Some(client.package.as_str()),
+            Client::Http { .. } => None,
+        });
+        self.shipment().versions_behind(clients.collect())
     }
 
-    pub(crate) fn version_of(&self, _package: &str) -> Option<PackageVersion> {
-        None
+    /// The version of a package, by its name in PyPI or npm, if the function ships it.
+    pub(crate) fn version_of(&self, package: &str) -> Option<PackageVersion> {
+        self.shipment().version_of(package)
+    }
+
+    fn shipment(&self) -> Shipment<'_> {
+        Shipment { repository: &self.repository, layout: &self.layout, entry: &self.entry }
+    }
+
+    fn is_inline(&self, file: &ModuleFile) -> bool {
+        self.layout.root.is_none() && file.source.path() == self.entry.source.path()
     }
 }

@@ -1,0 +1,266 @@
+//! Finding the file and the export that a function's `Handler` names.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use ninefold_model::{Code, Function, Host, Program};
+use ninefold_syntax::{Source, normalize};
+
+use super::layout::is_cdk_asset;
+use super::node_imports::{self, Prefer};
+use super::{Import, Language, Layout, ModuleFile, Packaging, Repository};
+use super::{bundle, python_imports, unbuilt};
+
+/// Monitoring wrappers: a word in their handler, and the variable that names the real one.
+const WRAPPERS: [(&str, &str); 4] = [
+    ("datadog", "DD_LAMBDA_HANDLER"),
+    ("newrelic", "NEW_RELIC_LAMBDA_HANDLER"),
+    ("lumigo", "LUMIGO_ORIGINAL_HANDLER"),
+    ("sentry", "SENTRY_INITIAL_HANDLER"),
+];
+
+const UNREAD_RUNTIMES: [(&str, &str); 5] = [
+    ("java", "Java"),
+    ("go", "Go"),
+    ("dotnet", ".NET"),
+    ("ruby", "Ruby"),
+    ("provided", "for a custom runtime"),
+];
+
+pub(super) struct Handler {
+    pub file: ModuleFile,
+    /// A name, or names joined by dots.
+    pub export: String,
+    pub layout: Layout,
+}
+
+/// Why a function's code can't be read.
+pub(super) struct Unreadable {
+    pub reason: String,
+    pub remedy: Option<&'static str>,
+}
+
+impl<Reason: Into<String>> From<Reason> for Unreadable {
+    fn from(reason: Reason) -> Self {
+        Self { reason: reason.into(), remedy: None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Runtime {
+    Python,
+    Node,
+}
+
+/// One way to read a `Handler` string.
+pub(super) struct Target<'h> {
+    pub runtime: Runtime,
+    /// The path of the module, without an extension.
+    pub module: String,
+    export: &'h str,
+}
+
+pub(super) fn find(repository: &Repository, function: &Function) -> Result<Handler, Unreadable> {
+    let program = &function.program;
+    match function.host {
+        Host::BatchJob { .. } => return Err("it is a Batch job, whose code is not read".into()),
+        Host::GlueJob { .. } => return Err("it is a Glue job, whose script is not read".into()),
+        Host::Lambda | Host::DurableLambda { .. } => {}
+    }
+    let search = || -> Result<_, Unreadable> {
+        let runtimes = runtimes(program)?;
+        let name = handler_name(program)?;
+        let targets = runtimes.iter().flat_map(|&runtime| targets(runtime, name)).collect();
+        Ok(Search { repository, program, name, targets })
+    };
+    match &program.code {
+        Code::Container => Err("its code is a container image".into()),
+        Code::Elsewhere(place) => Err(format!("its code is in {place}").into()),
+        Code::Inline(source) => search()?.inline(source),
+        Code::Local(path) => search()?.local(path),
+    }
+}
+
+/// The runtimes to try: both, if the template does not settle it.
+fn runtimes(program: &Program) -> Result<&'static [Runtime], Unreadable> {
+    let name = program.runtime.as_deref().unwrap_or_default();
+    match UNREAD_RUNTIMES.iter().find(|(prefix, _)| name.starts_with(prefix)) {
+        Some((_, kind)) => {
+            Err(format!("its code is {kind}, and only Python, JavaScript and TypeScript are read"))?
+        }
+        None if name.starts_with("python") => Ok(&[Runtime::Python]),
+        None if name.starts_with("nodejs") => Ok(&[Runtime::Node]),
+        None => Ok(&[Runtime::Python, Runtime::Node]),
+    }
+}
+
+fn handler_name(program: &Program) -> Result<&str, Unreadable> {
+    let written = program.handler.as_deref().ok_or("it names no handler")?;
+    let wrapped = WRAPPERS
+        .iter()
+        .filter(|(word, _)| written.contains(word))
+        .find_map(|(_, variable)| program.environment.get(*variable));
+    let name = wrapped.map_or(written, |variable| &variable.text).trim();
+    if name.ends_with(".sh") {
+        return Err(format!("its handler, `{name}`, is a shell script").into());
+    }
+    Ok(name)
+}
+
+fn targets(runtime: Runtime, handler: &str) -> Vec<Target<'_>> {
+    let handler = handler.trim_start_matches("./");
+    let name_start = handler.rfind('/').map_or(0, |slash| slash + 1);
+    let mut dots: Vec<_> = handler[name_start..].match_indices('.').map(|(at, _)| at).collect();
+    // Node splits at the first dot, but bundlers allow dots in an entry's name.
+    if runtime == Runtime::Python {
+        dots.drain(..dots.len().saturating_sub(1));
+    }
+    let target = |dot: usize| {
+        let (module, export) = (&handler[..name_start + dot], &handler[name_start + dot + 1..]);
+        let module = match runtime {
+            Runtime::Python => module.replace('.', "/"),
+            Runtime::Node => module.to_owned(),
+        };
+        Target { runtime, module, export }
+    };
+    dots.into_iter().map(target).collect()
+}
+
+struct Search<'s> {
+    repository: &'s Repository<'s>,
+    program: &'s Program,
+    name: &'s str,
+    targets: Vec<Target<'s>>,
+}
+
+impl Search<'_> {
+    fn inline(&self, source: &Source) -> Result<Handler, Unreadable> {
+        let is_python = source.text().lines().any(|line| line.starts_with("def "));
+        let likely = self.targets.iter().find(|it| (it.runtime == Runtime::Python) == is_python);
+        let target = likely.or(self.targets.first()).ok_or_else(|| self.malformed())?;
+        let language = match target.runtime {
+            Runtime::Python => Language::Python,
+            Runtime::Node => Language::JavaScript,
+        };
+        Ok(self.handler(ModuleFile::new(source.clone(), language), target, None))
+    }
+
+    fn local(&self, code: &Utf8Path) -> Result<Handler, Unreadable> {
+        let mut failure = None;
+        for target in &self.targets {
+            for (root, path) in self.candidates(code, target) {
+                match ModuleFile::load(self.repository, &path) {
+                    Ok(file) => return Ok(self.handler(file, target, Some(&root))),
+                    Err(reason) => failure = failure.or(Some(reason)),
+                }
+            }
+        }
+        Err(failure.map_or_else(|| self.explain_absence(code), Unreadable::from))
+    }
+
+    /// Files that may be the handler's, best first, each with the folder that its code starts from.
+    fn candidates(&self, code: &Utf8Path, target: &Target) -> Vec<(Utf8PathBuf, Utf8PathBuf)> {
+        let repository = self.repository;
+        if let (Some(language), Some(folder)) = (Language::of(code), code.parent())
+            && repository.is_file(code)
+        {
+            let fits = (language == Language::Python) == (target.runtime == Runtime::Python);
+            return fits.then(|| (folder.to_owned(), code.to_owned())).into_iter().collect();
+        }
+        let deployed = self.deployed_file(code, target);
+        let is_bundle = |path: &Utf8PathBuf| {
+            ModuleFile::load(repository, path).is_ok_and(|file| bundle::is_bundle(&file))
+        };
+        let is_final = is_cdk_asset(code) || deployed.as_ref().is_some_and(is_bundle);
+        let deployed = deployed.map(|path| (code.to_owned(), path));
+        if is_final {
+            return deployed.into_iter().collect();
+        }
+        // What tsc compiled is what people edit, and is never stale. A twin is only a good guess.
+        let compiled_from = unbuilt::compiled_handler(repository, code, target);
+        let is_readable = |(_, path): &(_, Utf8PathBuf)| ModuleFile::load(repository, path).is_ok();
+        let needs_twin = !deployed.as_ref().is_some_and(is_readable);
+        let twin = needs_twin.then(|| unbuilt::twin_of_handler(repository, code, target)).flatten();
+        [compiled_from, deployed, twin].into_iter().flatten().collect()
+    }
+
+    /// The file that the runtime, or the bundler, would load.
+    fn deployed_file(&self, root: &Utf8Path, target: &Target) -> Option<Utf8PathBuf> {
+        let repository = self.repository;
+        let layout = Layout::new(repository, self.program, Some(root));
+        let own_module = |import| match import {
+            Import::Module(file) => Some(file.source.path().to_owned()),
+            _ => None,
+        };
+        if target.runtime == Runtime::Python {
+            let at_path = |stem: &Utf8PathBuf| python_imports::module_at(repository, stem);
+            return layout.local_paths(&target.module).iter().find_map(at_path).or_else(|| {
+                let dotted = target.module.replace('/', ".");
+                own_module(python_imports::resolve(repository, &layout, None, &dotted))
+            });
+        }
+        let prefer = if self.program.bundler.is_some() { Prefer::Source } else { Prefer::Output };
+        let entry_point = self.entry_point(target).map(|entry| normalize(&root.join(entry)));
+        let mut paths = entry_point.into_iter().chain(layout.local_paths(&target.module));
+        paths
+            .find_map(|path| node_imports::module_at(repository, &path, prefer))
+            .filter(|path| Language::of(path).is_some())
+            .or_else(|| own_module(node_imports::in_layers(repository, &layout, &target.module)?))
+    }
+
+    /// The bundler's entry whose output the handler names. The output keeps the entry's file name,
+    /// and only those folders that tell it from the other entries.
+    fn entry_point(&self, target: &Target) -> Option<&str> {
+        let entries = &self.program.bundler.as_ref()?.entry_points;
+        let shared_ending = |entry: &&String| {
+            let stem = Utf8Path::new(entry).with_extension("");
+            let pairs = stem.iter().rev().zip(target.module.rsplit('/'));
+            pairs.take_while(|(ours, theirs)| ours == theirs).count()
+        };
+        let best = entries.iter().rev().max_by_key(shared_ending)?;
+        let is_only_reading = entries.len() == 1 && !target.export.contains('.');
+        (shared_ending(&best) > 0 || is_only_reading).then_some(best)
+    }
+
+    fn handler(&self, file: ModuleFile, target: &Target, root: Option<&Utf8Path>) -> Handler {
+        let mut layout = Layout::new(self.repository, self.program, root);
+        if layout.packaging == Packaging::Installed && bundle::is_bundle(&file) {
+            layout.packaging = Packaging::Built;
+        }
+        // A handler in a subfolder can import its neighbours only by adding that folder itself.
+        if root.is_some() && target.runtime == Runtime::Python {
+            let edits_path = file.source.text().contains("sys.path.");
+            layout.python_path.extend(file.folder().filter(|_| edits_path).map(Utf8Path::to_owned));
+        }
+        Handler { file, export: target.export.to_owned(), layout }
+    }
+
+    fn malformed(&self) -> Unreadable {
+        format!("its handler, `{}`, does not name a file and a function", self.name).into()
+    }
+
+    fn explain_absence(&self, code: &Utf8Path) -> Unreadable {
+        let files = self.repository.files;
+        let shown = files.show(code);
+        if self.targets.is_empty() {
+            self.malformed()
+        } else if files.ancestors(code).next().is_none() {
+            format!("its code, {shown}, is outside the repository").into()
+        } else if files.is_folder(code) {
+            format!("{shown} has no file for its handler, `{}`", self.name).into()
+        } else if is_archive(code) {
+            format!("its code is an archive, {shown}").into()
+        } else if files.is_file(code) {
+            format!("its code, {shown}, is not source for its runtime").into()
+        } else {
+            let remedy = if is_cdk_asset(code) {
+                Some("run `cdk synth`")
+            } else {
+                unbuilt::is_build_output(code).then_some("build the project")
+            };
+            Unreadable { reason: format!("its code folder, {shown}, does not exist"), remedy }
+        }
+    }
+}
+
+pub(super) fn is_archive(path: &Utf8Path) -> bool {
+    matches!(path.extension(), Some("zip" | "jar"))
+}

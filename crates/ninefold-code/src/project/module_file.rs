@@ -1,0 +1,80 @@
+//! A file of source code, ready to be parsed.
+
+use camino::Utf8Path;
+use ninefold_syntax::Source;
+
+use super::{Import, Repository, Vendored, bundle};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Language {
+    Python,
+    JavaScript,
+    TypeScript,
+    Tsx,
+}
+
+impl Language {
+    pub(super) fn of(path: &Utf8Path) -> Option<Self> {
+        match path.extension()? {
+            "py" => Some(Self::Python),
+            "js" | "mjs" | "cjs" | "jsx" => Some(Self::JavaScript),
+            "ts" | "mts" | "cts" => Some(Self::TypeScript),
+            "tsx" => Some(Self::Tsx),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ModuleFile {
+    /// One path always gives the same `Source`.
+    pub source: Source,
+    pub language: Language,
+    /// The parts of an esbuild bundle that came from `node_modules`, in order.
+    pub vendored: Vec<Vendored>,
+}
+
+impl ModuleFile {
+    pub(super) fn new(source: Source, language: Language) -> Self {
+        let vendored = match language {
+            Language::JavaScript => bundle::vendored(source.text()),
+            _ => Vec::new(),
+        };
+        Self { source, language, vendored }
+    }
+
+    /// Reads a file of code or JSON. The error is a clause that names the file.
+    pub(super) fn load(repository: &Repository, path: &Utf8Path) -> Result<Self, String> {
+        repository.known.modules.get(path, || {
+            let shown = || repository.files.show(path);
+            let source = repository
+                .files
+                .read(path)
+                .map_err(|error| format!("{} can't be read, as {error}", shown()))?;
+            if path.extension() == Some("json") {
+                return Ok(Self::from_json(&source));
+            }
+            let file = Self::new(source, Language::of(path).unwrap_or(Language::JavaScript));
+            if file.language == Language::JavaScript && bundle::hides_sdk(&file) {
+                return Err(format!("{} is a minified or unfamiliar bundle", shown()));
+            }
+            Ok(file)
+        })
+    }
+
+    pub(super) fn import(repository: &Repository, path: &Utf8Path) -> Import {
+        Self::load(repository, path).map_or_else(Import::Missing, Import::Module)
+    }
+
+    pub(crate) fn folder(&self) -> Option<&Utf8Path> {
+        self.source.path().parent()
+    }
+
+    fn from_json(json: &Source) -> Self {
+        // Lines are found in the file by their first word, so the added one opens with a word that
+        // no file has.
+        let text = format!("/* json_as_a_module */ module.exports =\n{}", json.text());
+        let source = Source::embedded(text, &json.span(0..json.text().len()));
+        Self { source, language: Language::JavaScript, vendored: Vec::new() }
+    }
+}

@@ -1,0 +1,82 @@
+//! The audited files, with all that has been learnt from them so far.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use ninefold_syntax::{Files, Node, Source, parse_json_with_comments, parse_yaml};
+
+use super::python_imports::SearchFolder;
+use super::toml_tree::parse_toml;
+use super::tsconfig::TsConfig;
+use super::{Cache, Layout, ModuleFile, Workspace};
+use crate::versions;
+
+/// Reads each file and folder once. Paths are absolute and normalized.
+pub(crate) struct Repository<'a> {
+    pub files: &'a Files,
+    pub known: Known,
+}
+
+#[derive(Default)]
+pub(crate) struct Known {
+    listings: Cache<Arc<[String]>>,
+    is_file: Cache<bool>,
+    is_folder: Cache<bool>,
+    documents: Cache<Option<Node>>,
+    pub(super) modules: Cache<Result<ModuleFile, String>>,
+    pub(super) tsconfigs: Cache<Option<Arc<TsConfig>>>,
+    pub(super) workspaces: Cache<Option<Arc<Workspace>>>,
+    pub(super) python_paths: Cache<Arc<[SearchFolder]>, Layout>,
+    pub(super) pip_installed: Cache<Arc<[String]>>,
+    pub versions: versions::Known,
+}
+
+impl<'a> Repository<'a> {
+    pub(super) fn new(files: &'a Files) -> Self {
+        Self { files, known: Known::default() }
+    }
+
+    /// The names in a folder, sorted.
+    pub(crate) fn names_in(&self, folder: &Utf8Path) -> Arc<[String]> {
+        self.known.listings.get(folder, || {
+            let paths = self.files.list(folder);
+            paths.iter().filter_map(|path| path.file_name()).map(str::to_owned).collect()
+        })
+    }
+
+    /// Most candidates do not exist, and one listing rules them all out.
+    pub(crate) fn is_file(&self, path: &Utf8Path) -> bool {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
+        self.names_in(folder).binary_search_by(|listed| listed.as_str().cmp(name)).is_ok()
+            && self.known.is_file.get(path, || self.files.is_file(path))
+    }
+
+    pub(crate) fn is_folder(&self, path: &Utf8Path) -> bool {
+        self.known.is_folder.get(path, || self.files.is_folder(path))
+    }
+
+    /// Where a folder in the repository is once links are followed.
+    pub(crate) fn real_folder(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        self.is_folder(path).then(|| path.canonicalize_utf8().ok())?
+    }
+
+    /// A file's text, which is not kept.
+    pub(crate) fn read(&self, path: &Utf8Path) -> Option<Source> {
+        self.is_file(path).then(|| self.files.read(path).ok())?
+    }
+
+    /// A JSON, YAML or TOML file. `None` if it is missing or broken.
+    pub(crate) fn document(&self, path: &Utf8Path) -> Option<Node> {
+        self.is_file(path).then(|| self.known.documents.get(path, || self.parse(path)))?
+    }
+
+    /// As [`Self::document`], for a file that is too large to keep as a tree.
+    pub(crate) fn parse(&self, path: &Utf8Path) -> Option<Node> {
+        let source = self.read(path)?;
+        match (path.file_name()?, path.extension()) {
+            ("Pipfile" | "uv.lock" | "poetry.lock", _) | (_, Some("toml")) => parse_toml(&source),
+            (_, Some("yaml" | "yml")) => parse_yaml(&source).ok(),
+            _ => parse_json_with_comments(&source).ok(),
+        }
+    }
+}
