@@ -1,10 +1,31 @@
 //! Reads CloudFormation, SAM, CDK output and state machines into ninefold's model.
+//!
+//! Files become templates, templates become stacks, and the stacks' resources are translated.
+//! Values are evaluated only when asked for. A reference yields the name or ARN that the resource
+//! will have once deployed, so every link is found in one way: by name.
+
+mod arn;
+mod asl;
+mod cdk;
+mod evaluate;
+mod hops;
+mod remarks;
+mod services;
+mod stack;
+mod template;
+mod translate;
 
 use std::collections::BTreeMap;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use ninefold_model::{App, Problem};
 use ninefold_syntax::Files;
+
+use crate::cdk::Assemblies;
+use crate::evaluate::Evaluator;
+use crate::remarks::Remarks;
+use crate::stack::Stack;
+pub use crate::template::may_hold_template;
 
 /// What a set of files declares.
 #[derive(Debug, Default)]
@@ -17,16 +38,36 @@ pub struct Infrastructure {
     pub unused_variables: Vec<String>,
 }
 
-/// Whether a file is worth opening, going by its name alone.
-pub fn may_hold_template(path: &Utf8Path) -> bool {
-    matches!(path.extension(), Some("yaml" | "yml" | "json" | "template" | "cfn" | "cft"))
+/// Reads the templates among `candidates`, which are absolute and sorted.
+///
+/// `variables` gives values to parameters, and to pseudo parameters such as `AWS::Region`. The
+/// calling thread and rayon's need stacks of [`ninefold_syntax::limits::STACK_BYTES`].
+pub fn read(
+    files: &Files,
+    candidates: &[Utf8PathBuf],
+    variables: &BTreeMap<String, String>,
+) -> Infrastructure {
+    let remarks = Remarks::default();
+    let assemblies = Assemblies::new(files);
+    let stacks = stack::instantiate(files, candidates, variables, &assemblies, &remarks);
+    let evaluator = Evaluator::linked(&stacks, variables);
+    let mut app = translate::translate(&evaluator, files, &assemblies, &remarks);
+
+    for root in stacks.iter().filter(|stack| stack.parent.is_none() && stack.budget.is_spent()) {
+        remarks.problem(&root.template.start(), "its values expand past the limit on evaluation");
+    }
+    let mut templates: Vec<_> =
+        stacks.iter().map(|stack| stack.template.path().to_owned()).collect();
+    templates.sort();
+    templates.dedup();
+    let (gaps, problems) = remarks.finish();
+    app.gaps = gaps;
+    let unused_variables =
+        variables.keys().filter(|name| !is_declared(name, &stacks)).cloned().collect();
+    Infrastructure { app, templates, problems, unused_variables }
 }
 
-/// Reads the templates among `candidates`, which are absolute and sorted.
-pub fn read(
-    _files: &Files,
-    _candidates: &[Utf8PathBuf],
-    _variables: &BTreeMap<String, String>,
-) -> Infrastructure {
-    Infrastructure::default()
+fn is_declared(parameter: &str, stacks: &[Stack]) -> bool {
+    evaluate::is_pseudo_parameter(parameter)
+        || stacks.iter().any(|stack| stack.template.parameters.find(parameter).is_some())
 }

@@ -1,0 +1,98 @@
+//! Markers stand in text for what only a deployment settles.
+//!
+//! Each reads as an expression in Python and JavaScript, so inline code that has one inside an
+//! interpolated string still parses.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use ninefold_syntax::Node;
+
+use super::Scope;
+use super::value::{Shape, Value};
+
+/// Ends the name of something that belongs to one stack and is never empty. The stack's number follows.
+pub(super) const IN_STACK: &str = "__";
+pub(super) const PSEUDO: &str = "AWS.";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Piece<'a> {
+    Literal(&'a str),
+    /// What is inside `${...}`.
+    Placeholder(&'a str),
+}
+
+/// Splits text at its placeholders, be they markers or the variables of a substitution.
+pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        if let Some((name, after)) = rest.strip_prefix("${").and_then(|open| open.split_once('}')) {
+            rest = after;
+            return Some(Piece::Placeholder(name));
+        }
+        let end = rest.find("${").filter(|&at| at > 0).unwrap_or(rest.len());
+        let (literal, after) = rest.split_at(end);
+        rest = after;
+        (!literal.is_empty()).then_some(Piece::Literal(literal))
+    })
+}
+
+impl Scope<'_> {
+    pub(super) fn marker_text(self, name: &str, reason: impl FnOnce() -> String) -> String {
+        let tidy = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '_' };
+        let name: String = name.chars().map(tidy).collect();
+        let mut reasons = self.evaluator.reasons.borrow_mut();
+        if !reasons.contains_key(name.as_str()) {
+            reasons.insert(name.as_str().into(), reason().into());
+        }
+        format!("${{{name}}}")
+    }
+
+    pub(super) fn marker(self, name: &str, reason: impl FnOnce() -> String) -> Value {
+        Value::text(self.marker_text(name, reason))
+    }
+
+    /// The name or attribute that CloudFormation makes up for something in this stack.
+    pub(crate) fn generated(self, name: &str) -> String {
+        let reason = || format!("{name} is known only at deployment");
+        self.marker_text(&format!("{name}{IN_STACK}{}", self.id), reason)
+    }
+
+    /// An unknown value. Those with the same `content` and reason are the same value.
+    pub(super) fn opaque(self, content: impl Hash, reason: &str) -> Value {
+        let mut hasher = DefaultHasher::new();
+        (self.id, content, reason).hash(&mut hasher);
+        self.marker(&format!("unknown_{:x}", hasher.finish()), || reason.to_owned())
+    }
+
+    pub(super) fn unknown(self, node: &Node, reason: &str) -> Value {
+        self.opaque(node.span.range(), reason)
+    }
+
+    pub(super) fn reason_for(self, marker: &str) -> Option<Arc<str>> {
+        self.evaluator.reasons.borrow().get(marker).cloned()
+    }
+
+    /// Why text is not the deployed value, if it is not. The region and account are the last resort.
+    pub(super) fn unsettled(self, text: &str) -> Option<Arc<str>> {
+        let markers = pieces(text).filter_map(|piece| match piece {
+            Piece::Placeholder(name) => Some((name.starts_with(PSEUDO), self.reason_for(name)?)),
+            Piece::Literal(_) => None,
+        });
+        markers.min_by_key(|(is_pseudo, _)| *is_pseudo).map(|(_, reason)| reason)
+    }
+
+    /// A value's text, or why it has none that can be relied on.
+    pub(super) fn settle(self, value: &Value) -> Result<Arc<str>, Arc<str>> {
+        match &value.shape {
+            Shape::Text(text) => self.unsettled(text).map_or_else(|| Ok(text.clone()), Err),
+            Shape::OneOf(_, reason) => Err(reason.clone()),
+            Shape::Absent => Err("it has no value".into()),
+            Shape::List(_) | Shape::Map(..) => Err("it is not a single value".into()),
+        }
+    }
+}
+
+/// What is inside the placeholder that is the whole of `text`.
+pub(super) fn sole_placeholder(text: &str) -> Option<&str> {
+    text.strip_prefix("${")?.strip_suffix('}').filter(|name| !name.contains('}'))
+}

@@ -1,0 +1,136 @@
+//! Tells templates from the other YAML and JSON in a repository, even when they do not parse.
+
+use std::fs::File;
+use std::io::Read;
+
+use camino::Utf8Path;
+use memchr::memmem;
+use ninefold_model::{Gap, Problem};
+use ninefold_syntax::{Files, Node, ReadError, parse_document};
+
+use super::{Template, is_macro_key};
+use crate::remarks::{gap_in_file, syntax_problem};
+
+const EXTENSIONS: &[&str] = &["yaml", "yml", "json", "template", "cfn", "cft", "cform", "sam"];
+const NEVER_TEMPLATES: &[&str] = &[
+    "cdk.context.json",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "package.json",
+    "pnpm-lock.yaml",
+    "tree.json",
+    "tsconfig.json",
+];
+const VERSION_KEY: &str = "AWSTemplateFormatVersion";
+
+/// Whether a file is worth opening, going by its name alone.
+pub fn may_hold_template(path: &Utf8Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        && path.file_name().is_some_and(|name| !NEVER_TEMPLATES.contains(&name))
+}
+
+pub(crate) enum Detected {
+    Template(Box<Template>),
+    Broken(Problem),
+    /// The input of a text templating tool, which is not meant to parse as it stands.
+    Unrendered(Gap),
+}
+
+/// `None` if the file is something else.
+pub(crate) fn detect(files: &Files, path: &Utf8Path) -> Option<Detected> {
+    let source = match files.read(path) {
+        Ok(source) => source,
+        Err(error) => return unreadable(files, path, &error).map(Detected::Broken),
+    };
+    let text = source.text();
+    if !has_keywords(text) || is_serverless_fragment(text) {
+        return None;
+    }
+    match parse_document(&source) {
+        Ok(root) => declares_resources(&root).then(|| match Template::new(files, root) {
+            Ok(template) => Detected::Template(Box::new(template)),
+            Err(problem) => Detected::Broken(problem),
+        }),
+        Err(_) if !has_template_outline(text) => None,
+        Err(error) if has_placeholders(text) => Some(Detected::Unrendered(gap_in_file(
+            &error.span,
+            "it has placeholders for another tool to fill in",
+            Some("audit the rendered template"),
+        ))),
+        Err(error) => Some(Detected::Broken(syntax_problem(error))),
+    }
+}
+
+fn unreadable(files: &Files, path: &Utf8Path, error: &ReadError) -> Option<Problem> {
+    let is_named_as_one = path.file_name().is_some_and(|name| name.contains("template"));
+    let is_template = match error {
+        ReadError::TooLarge => {
+            is_named_as_one || has_template_outline(&opening(path).unwrap_or_default())
+        }
+        ReadError::Io(_) => is_named_as_one,
+        _ => false,
+    };
+    is_template.then(|| Problem { file: files.show(path), span: None, message: error.to_string() })
+}
+
+/// The start of a file that [`Files`] found inside the repository and refused for its size.
+fn opening(path: &Utf8Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    File::open(path).ok()?.take(64 * 1024).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn has_any(text: &str, needles: &[&str]) -> bool {
+    needles.iter().any(|needle| memmem::find(text.as_bytes(), needle.as_bytes()).is_some())
+}
+
+fn has_keywords(text: &str) -> bool {
+    has_any(text, &[VERSION_KEY, "AWS::Serverless", "AWS::Include"])
+        || has_any(text, &["Resources"]) && has_any(text, &["AWS::", "Custom::"])
+}
+
+/// The Serverless Framework's variables mark a file that means nothing without its service.
+fn is_serverless_fragment(text: &str) -> bool {
+    has_any(text, &["${self:", "${opt:", "${sls:"]) && !has_any(text, &[VERSION_KEY])
+}
+
+fn declares_resources(root: &Node) -> bool {
+    let Some(resources) = root.get("Resources") else {
+        return root.get("Fn::Transform").is_some() && root.get(VERSION_KEY).is_some();
+    };
+    let is_typed = |node: &Node| {
+        node.get("Type").and_then(Node::as_str).is_some_and(|name| name.contains("::"))
+    };
+    root.get(VERSION_KEY).or(root.get("Transform")).is_some()
+        || resources.tag.is_some()
+        || resources
+            .entries()
+            .iter()
+            .any(|entry| is_macro_key(&entry.key) || is_typed(&entry.value))
+}
+
+/// Whether text that does not parse has a template's keys at its top level.
+fn has_template_outline(text: &str) -> bool {
+    let is_json = text.trim_start().starts_with('{') && !text.trim_start().starts_with("{{");
+    let opens_json_map = |rest: &str| {
+        rest.trim_start().strip_prefix(':').is_some_and(|rest| rest.trim_start().starts_with('{'))
+    };
+    let as_json = || {
+        has_any(text, &["\"AWSTemplateFormatVersion\""])
+            || text.split("\"Resources\"").skip(1).any(opens_json_map)
+    };
+    let keys = ["Resources:", "AWSTemplateFormatVersion:", "Transform: AWS::"];
+    let as_yaml = || text.lines().any(|line| keys.iter().any(|key| line.starts_with(key)));
+    has_keywords(text) && (is_json && as_json() || as_yaml())
+}
+
+fn has_placeholders(text: &str) -> bool {
+    let is_directive = |line: &str| {
+        let line = line.trim_start();
+        let statement = line.strip_prefix("{%").map(|rest| rest.trim_start_matches(['-', ' ']));
+        ["{{-", "{{ ", "<%"].iter().any(|opening| line.starts_with(opening))
+            || statement.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()))
+    };
+    has_any(text, &["{{cookiecutter", "{{ cookiecutter"]) || text.lines().any(is_directive)
+}

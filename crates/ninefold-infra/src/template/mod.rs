@@ -1,0 +1,146 @@
+//! A template's sections, and the macros that rewrite it before anything is evaluated.
+
+mod call;
+mod detect;
+mod for_each;
+mod growth;
+mod include;
+mod location;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use ninefold_model::{Gap, Problem};
+use ninefold_syntax::{Entry, Files, Node, Source, Span, Value};
+
+pub(crate) use self::call::{Call, is_macro_key};
+pub use self::detect::may_hold_template;
+pub(crate) use self::detect::{Detected, detect};
+pub(crate) use self::for_each::{expand_loops, loop_body};
+pub(crate) use self::location::{Unreadable, local_path, read_document, read_source};
+use crate::remarks::{gap_in_file, problem};
+
+/// Transforms that are modelled, or that change nothing that is read here.
+const KNOWN_TRANSFORMS: &[&str] =
+    &["AWS::Serverless", "AWS::LanguageExtensions", "AWS::SecretsManager", "AWS::CodeDeploy"];
+
+pub(crate) struct Template {
+    source: Source,
+    root: Node,
+    pub(crate) parameters: Section,
+    pub(crate) mappings: Section,
+    pub(crate) conditions: Section,
+    pub(crate) globals: Section,
+    pub(crate) resources: Section,
+    pub(crate) outputs: Section,
+    /// Roughly its bytes, once macros have run.
+    pub(crate) size: usize,
+    pub(crate) has_loops: bool,
+    pub(crate) includes: Vec<Utf8PathBuf>,
+    pub(crate) gaps: Vec<Gap>,
+}
+
+impl Template {
+    /// Indexes a parsed file, with its local includes in place.
+    pub(crate) fn new(files: &Files, root: Node) -> Result<Self, Problem> {
+        let source = root.span.source().clone();
+        let mut template = Self::index(source.clone(), root, source.text().len());
+        if contains(&source, "Fn::Transform") || contains(&source, "!Transform") {
+            template = include::expand_includes(files, &template)?;
+        }
+        template.has_loops |= contains(&source, for_each::PREFIX);
+        if let Some(resources) = template.root.get("Resources")
+            && matches!(resources.value, Value::List(_) | Value::Scalar(_))
+            && resources.tag.is_none()
+        {
+            return Err(problem(&resources.span, "`Resources` is not a map"));
+        }
+        let unknown_transforms = template.unknown_transforms();
+        template.gaps.extend(unknown_transforms);
+        Ok(template)
+    }
+
+    fn index(source: Source, root: Node, size: usize) -> Self {
+        let section = |name| Section::new(root.get(name));
+        Self {
+            parameters: section("Parameters"),
+            mappings: section("Mappings"),
+            conditions: section("Conditions"),
+            globals: section("Globals"),
+            resources: section("Resources"),
+            outputs: section("Outputs"),
+            size,
+            has_loops: false,
+            includes: Vec::new(),
+            gaps: Vec::new(),
+            source,
+            root,
+        }
+    }
+
+    fn unknown_transforms(&self) -> Vec<Gap> {
+        let Some(declared) = self.root.get("Transform") else { return Vec::new() };
+        let unknown = declared.items().iter().chain([declared]).filter_map(|transform| {
+            let name = transform.get("Name").unwrap_or(transform).as_str()?;
+            let is_known = KNOWN_TRANSFORMS.iter().any(|known| name.starts_with(known));
+            (!is_known).then(|| macro_gap(name, &transform.span))
+        });
+        unknown.collect()
+    }
+
+    pub(crate) fn path(&self) -> &Utf8Path {
+        self.source.path()
+    }
+
+    /// The folder that its relative paths start from.
+    pub(crate) fn folder(&self) -> &Utf8Path {
+        self.path().parent().unwrap_or(self.path())
+    }
+
+    pub(crate) fn start(&self) -> Span {
+        self.source.span(0..0)
+    }
+}
+
+fn contains(source: &Source, needle: &str) -> bool {
+    memchr::memmem::find(source.text().as_bytes(), needle.as_bytes()).is_some()
+}
+
+fn macro_gap(name: &str, span: &Span) -> Gap {
+    let reason = format!("the macro {name} rewrites it at deployment");
+    gap_in_file(span, reason, Some("audit the processed template"))
+}
+
+/// A map that may be large and is looked up often.
+pub(crate) struct Section {
+    entries: Arc<[Entry]>,
+    positions: OnceLock<HashMap<Arc<str>, usize>>,
+}
+
+impl Section {
+    fn new(node: Option<&Node>) -> Self {
+        let entries = match node {
+            Some(Node { value: Value::Map(entries), tag: None, .. }) => entries.clone(),
+            _ => Arc::default(),
+        };
+        Self { entries, positions: OnceLock::new() }
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        const SCAN_UP_TO: usize = 32;
+        if self.entries.len() <= SCAN_UP_TO {
+            return self.entries.iter().position(|entry| &*entry.key == name);
+        }
+        let index = || self.entries.iter().map(|entry| entry.key.clone()).zip(0..).collect();
+        self.positions.get_or_init(index).get(name).copied()
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
+        self.position(name).map(|at| &self.entries[at])
+    }
+}

@@ -1,0 +1,95 @@
+//! What a resource keeps outside its template: code, a state machine, an OpenAPI document.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use ninefold_syntax::{Files, Node, Source, SyntaxError, parse_document};
+
+use crate::cdk::Assemblies;
+use crate::evaluate::{Property, Resource, quote_bare_placeholders};
+use crate::remarks::{Remarks, syntax_problem};
+use crate::template::{Unreadable, local_path, read_source};
+
+pub(crate) struct Documents<'a> {
+    files: &'a Files,
+    assemblies: &'a Assemblies<'a>,
+    remarks: &'a Remarks,
+    parsed: RefCell<HashMap<Utf8PathBuf, Result<Node, Unreadable>>>,
+}
+
+impl<'a> Documents<'a> {
+    pub(super) fn new(
+        files: &'a Files,
+        assemblies: &'a Assemblies<'a>,
+        remarks: &'a Remarks,
+    ) -> Self {
+        Self { files, assemblies, remarks, parsed: RefCell::default() }
+    }
+
+    /// The local path behind a path, an S3 URL, or a bucket and key. If there is none, where it is.
+    pub(crate) fn locate(
+        &self,
+        owner: Resource<'_>,
+        location: &Property<'_>,
+    ) -> Result<Utf8PathBuf, &'static str> {
+        let folder = owner.scope.template().folder();
+        let key = match location.is_map() {
+            true => location.get("S3Key").or(|| location.get("Key")).text(),
+            false => location.text(),
+        };
+        if let Some(asset) = self.assemblies.asset(folder, owner.node(), key.as_deref()) {
+            return Ok(asset);
+        }
+        match (location.settled(), key) {
+            _ if location.is_map() => Err("S3"),
+            (Some(written), _) => local_path(folder, &written).ok_or("S3"),
+            (None, Some(text)) if text.starts_with("s3://") => Err("S3"),
+            (None, Some(_)) => Err("a place that is known only at deployment"),
+            (None, None) => Err("a place that the template does not name"),
+        }
+    }
+
+    /// Parses the file at `location`, or says why not. `role` is what it is to its owner.
+    pub(crate) fn read(
+        &self,
+        owner: Resource<'_>,
+        location: &Property<'_>,
+        role: &str,
+    ) -> Option<Node> {
+        let unread = |reason, remedy| self.remarks.unread(&owner.identity(), reason, remedy);
+        match self.locate(owner, location).map(|path| self.parse(&path)) {
+            Ok(Ok(root)) => {
+                owner.scope.stack().budget.allow(root.span.range().len());
+                return Some(root);
+            }
+            Ok(Err(Unreadable::Broken(problem))) => self.remarks.add_problem(problem),
+            Ok(Err(Unreadable::Absent(why))) => unread(format!("its {role} {why}"), None),
+            Err(place) => unread(format!("its {role} is in {place}"), Some("give a local path")),
+        }
+        None
+    }
+
+    /// The text of a small local file, such as a resolver.
+    pub(crate) fn text(&self, owner: Resource<'_>, location: &Property<'_>) -> Option<Source> {
+        self.files.read(&self.locate(owner, location).ok()?).ok()
+    }
+
+    fn parse(&self, path: &Utf8Path) -> Result<Node, Unreadable> {
+        let parse = || {
+            parse_with_placeholders(&read_source(self.files, path)?)
+                .map_err(|error| Unreadable::Broken(syntax_problem(error)))
+        };
+        self.parsed.borrow_mut().entry(path.to_owned()).or_insert_with(parse).clone()
+    }
+}
+
+/// Parses a document that is valid only once its `${placeholders}` have been replaced.
+pub(super) fn parse_with_placeholders(source: &Source) -> Result<Node, SyntaxError> {
+    let quoted = quote_bare_placeholders(source.text());
+    if quoted.len() == source.text().len() || !quoted.trim_start().starts_with('{') {
+        return parse_document(source);
+    }
+    parse_document(&Source::embedded(quoted, &source.span(0..source.text().len())))
+        .or_else(|_| parse_document(source))
+}

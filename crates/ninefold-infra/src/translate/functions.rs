@@ -1,0 +1,98 @@
+//! Lambda functions, and the Batch and Glue jobs that retry as they do.
+
+use std::time::Duration;
+
+use ninefold_model::{App, AsyncSettings, Function, FunctionName, Given, Host};
+use ninefold_syntax::Span;
+
+use super::grants::Grants;
+use super::{Context, Named, programs};
+use crate::evaluate::{Property, Resource};
+use crate::hops::remark_outside;
+
+pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resource<'_>) -> Function {
+    let identity = resource.identity();
+    let (host, timeout) = host_and_timeout(resource);
+    let dead_letter = resource.get("DeadLetterQueue").or(|| resource.get("DeadLetterConfig"));
+    let has_dead_letter = dead_letter.get("TargetArn").may_be_set();
+    let config = resource.get("EventInvokeConfig");
+    let own_settings = config.may_be_set().then(|| {
+        async_settings(&config, published_alias(resource).as_deref(), config.span().clone())
+    });
+    Function {
+        deployed_name: resource.deployed_name().to_string(),
+        program: programs::program(context, resource, &host, &identity),
+        host,
+        timeout,
+        reserved_concurrency: resource.get("ReservedConcurrentExecutions").count(),
+        async_settings: own_settings.into_iter().collect(),
+        dead_letter: has_dead_letter.then(|| dead_letter.span().clone()),
+        granted_services: grants.of_function(&context.catalog, resource, &identity),
+        calls: None,
+        packages: Default::default(),
+        identity,
+    }
+}
+
+/// The alias that SAM points a function's events and settings at.
+pub(crate) fn published_alias(function: Resource<'_>) -> Option<String> {
+    let alias = function.get("AutoPublishAlias").text();
+    alias.filter(|alias| !alias.is_empty()).map(|alias| alias.to_string())
+}
+
+fn host_and_timeout(resource: Resource<'_>) -> (Host, Given<Duration>) {
+    let timeout = resource.get("Timeout");
+    match resource.kind {
+        "AWS::Batch::JobDefinition" => (
+            Host::BatchJob { attempts: resource.get("RetryStrategy").get("Attempts").count() },
+            timeout.get("AttemptDurationSeconds").seconds(),
+        ),
+        "AWS::Glue::Job" => (
+            Host::GlueJob { retries: resource.get("MaxRetries").count() },
+            timeout.count().map(Duration::from_mins),
+        ),
+        _ => {
+            let durable = resource.get("DurableConfig");
+            let execution_timeout = durable.get("ExecutionTimeout").seconds();
+            let host = match durable.is_map() {
+                true => Host::DurableLambda { execution_timeout },
+                false => Host::Lambda,
+            };
+            (host, timeout.seconds())
+        }
+    }
+}
+
+fn async_settings(config: &Property<'_>, qualifier: Option<&str>, span: Span) -> AsyncSettings {
+    AsyncSettings {
+        qualifier: qualifier.filter(|&qualifier| qualifier != "$LATEST").map(str::to_owned),
+        retries: config.get("MaximumRetryAttempts").count(),
+        max_event_age: config.get("MaximumEventAgeInSeconds").seconds(),
+        span,
+    }
+}
+
+/// Gives an `AWS::Lambda::EventInvokeConfig` to its function.
+pub(super) fn attach_async_settings(context: &Context<'_>, config: Resource<'_>, app: &mut App) {
+    let identity = config.identity();
+    let function = config.get("FunctionName");
+    let reference = function.text().unwrap_or_default();
+    let Some(id) = context.catalog.function(&reference, &identity) else {
+        return remark_outside(context.remarks, &identity, "function", &function);
+    };
+    let qualifier = config.get("Qualifier").text();
+    let qualifier = qualifier.as_deref().or(FunctionName::parse(&reference).qualifier);
+    let mut settings = async_settings(&config.properties(), qualifier, identity.span);
+    if let Some(reason) = config.doubt_beside(context.catalog.all(Named::Function)[id.0]) {
+        settings.retries = cast_doubt(settings.retries, &reason);
+        settings.max_event_age = cast_doubt(settings.max_event_age, &reason);
+    }
+    app.functions[id.0].async_settings.push(settings);
+}
+
+fn cast_doubt<T>(setting: Given<T>, reason: &str) -> Given<T> {
+    match setting {
+        Given::Set(_, span) => Given::Unknown(reason.to_owned(), span),
+        other => other,
+    }
+}

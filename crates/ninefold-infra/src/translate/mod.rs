@@ -1,0 +1,85 @@
+//! Turns the resources of every stack into the model's functions, workflows, queues and triggers.
+
+mod catalog;
+mod documents;
+mod functions;
+mod grants;
+mod programs;
+mod queues;
+mod workflows;
+
+use ninefold_model::{App, GapKind};
+use ninefold_syntax::Files;
+
+pub(crate) use self::catalog::{Catalog, Named};
+pub(crate) use self::documents::Documents;
+pub(crate) use self::functions::published_alias;
+use self::grants::Grants;
+use crate::cdk::Assemblies;
+use crate::evaluate::{Evaluator, Resource};
+use crate::hops;
+use crate::remarks::{Remarks, gap};
+
+/// What every translator may consult.
+pub(crate) struct Context<'a> {
+    pub(crate) catalog: Catalog<'a>,
+    pub(crate) documents: Documents<'a>,
+    pub(crate) remarks: &'a Remarks,
+}
+
+pub(crate) fn translate<'a>(
+    evaluator: &'a Evaluator<'a>,
+    files: &'a Files,
+    assemblies: &'a Assemblies<'a>,
+    remarks: &'a Remarks,
+) -> App {
+    let mut resources = Vec::new();
+    for scope in evaluator.deployed() {
+        scope.template().gaps.iter().for_each(|gap| remarks.add_gap(gap.clone()));
+        resources.extend(scope.resources().filter(|resource| resource.may_exist()));
+    }
+    let documents = Documents::new(files, assemblies, remarks);
+    let context = Context { catalog: Catalog::of(&resources), documents, remarks };
+    let grants = Grants::collect(&resources, &context.catalog);
+
+    let catalog = &context.catalog;
+    let function = |&resource| functions::function(&context, &grants, resource);
+    let workflow = |&resource| workflows::workflow(&context, resource);
+    let mut app = App {
+        functions: catalog.all(Named::Function).iter().map(function).collect(),
+        workflows: catalog.all(Named::Workflow).iter().map(workflow).collect(),
+        queues: catalog.all(Named::Queue).iter().map(|&resource| queues::queue(resource)).collect(),
+        ..App::default()
+    };
+    for &resource in &resources {
+        if resource.kind == "AWS::Lambda::EventInvokeConfig" {
+            functions::attach_async_settings(&context, resource, &mut app);
+        }
+        remark_if_unread(resource, remarks);
+    }
+    hops::link(&context, &resources, &mut app);
+    app
+}
+
+/// Resources that hold more infrastructure, or code, than the audit can see.
+fn remark_if_unread(resource: Resource<'_>, remarks: &Remarks) {
+    let unread = |reason: &str, remedy| remarks.unread(&resource.identity(), reason, remedy);
+    if let Some(Err(why)) = resource.nested_stack() {
+        let remedy = "point it at a local template, or audit that template too";
+        return unread(&format!("its template {why}"), Some(remedy));
+    }
+    let is_module = resource.kind.ends_with("::MODULE")
+        || resource.node().get("Type").is_some_and(|kind| kind.tag.is_some());
+    match resource.kind {
+        _ if is_module => unread("it is a module, whose resources are not here", None),
+        "AWS::CloudFormation::StackSet" => unread("a stack set's template is not read", None),
+        "AWS::ECS::TaskDefinition"
+        | "AWS::ECS::ExpressGatewayService"
+        | "AWS::AppRunner::Service" => {
+            let identity = resource.identity();
+            let reason = "it runs containers, whose calls and queue polling are not read";
+            remarks.add_gap(gap(GapKind::Code, identity.label(), reason, None, &identity.span));
+        }
+        _ => {}
+    }
+}
