@@ -48,7 +48,7 @@ pub(super) fn is_bundle(file: &ModuleFile) -> bool {
     !file.vendored.is_empty()
         || (file.language == Language::JavaScript
             && headers(text).next().is_some()
-            && has("\nvar __toCommonJS = "))
+            && (has("\nvar __toCommonJS = ") || ends_as_a_module()))
 }
 
 /// Whether the file holds an SDK that can't be told from the code round it. Reading it would find

@@ -6,7 +6,7 @@ use ninefold_syntax::{Source, normalize};
 
 use super::layout::is_cdk_asset;
 use super::node_imports::{self, Prefer};
-use super::{Import, Language, Layout, ModuleFile, Packaging, Repository};
+use super::{Import, Language, Layout, ModuleFile, Packaging, Repository, Unreadable};
 use super::{bundle, python_imports, unbuilt};
 
 /// Monitoring wrappers: a word in their handler, and the variable that names the real one.
@@ -30,18 +30,6 @@ pub(super) struct Handler {
     /// A name, or names joined by dots.
     pub export: String,
     pub layout: Layout,
-}
-
-/// Why a function's code can't be read.
-pub(super) struct Unreadable {
-    pub reason: String,
-    pub remedy: Option<&'static str>,
-}
-
-impl<Reason: Into<String>> From<Reason> for Unreadable {
-    fn from(reason: Reason) -> Self {
-        Self { reason: reason.into(), remedy: None }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -148,12 +136,14 @@ impl Search<'_> {
         for target in &self.targets {
             for (root, path) in self.candidates(code, target) {
                 match ModuleFile::load(self.repository, &path) {
-                    Ok(file) => return Ok(self.handler(file, target, Some(&root))),
-                    Err(reason) => failure = failure.or(Some(reason)),
+                    Ok(file) => {
+                        return Ok(self.handler(ModuleFile::clone(&file), target, Some(&root)));
+                    }
+                    Err(unreadable) => failure = failure.or(Some(unreadable)),
                 }
             }
         }
-        Err(failure.map_or_else(|| self.explain_absence(code), Unreadable::from))
+        Err(failure.unwrap_or_else(|| self.explain_absence(code)))
     }
 
     /// Files that may be the handler's, best first, each with the folder that its code starts from.

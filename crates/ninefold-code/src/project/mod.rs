@@ -45,6 +45,19 @@ pub(crate) enum Import {
     Missing(String),
 }
 
+/// Why code can't be read, in the words of a `Gap`.
+#[derive(Clone)]
+struct Unreadable {
+    reason: String,
+    remedy: Option<&'static str>,
+}
+
+impl<Reason: Into<String>> From<Reason> for Unreadable {
+    fn from(reason: Reason) -> Self {
+        Self { reason: reason.into(), remedy: None }
+    }
+}
+
 /// Opens functions' code. Functions that share files share the work of reading them.
 pub(crate) struct Projects<'a> {
     repository: Arc<Repository<'a>>,

@@ -1,9 +1,11 @@
 //! A file of source code, ready to be parsed.
 
+use std::sync::Arc;
+
 use camino::Utf8Path;
 use ninefold_syntax::Source;
 
-use super::{Import, Repository, Vendored, bundle};
+use super::{Import, Repository, Unreadable, Vendored, bundle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -43,8 +45,8 @@ impl ModuleFile {
         Self { source, language, vendored }
     }
 
-    /// Reads a file of code or JSON. The error is a clause that names the file.
-    pub(super) fn load(repository: &Repository, path: &Utf8Path) -> Result<Self, String> {
+    /// Reads a file of code or JSON.
+    pub(super) fn load(repository: &Repository, path: &Utf8Path) -> Result<Arc<Self>, Unreadable> {
         repository.known.modules.get(path, || {
             let shown = || repository.files.show(path);
             let source = repository
@@ -52,18 +54,27 @@ impl ModuleFile {
                 .read(path)
                 .map_err(|error| format!("{} can't be read, as {error}", shown()))?;
             if path.extension() == Some("json") {
-                return Ok(Self::from_json(&source));
+                return Ok(Arc::new(Self::from_json(&source)));
             }
             let file = Self::new(source, Language::of(path).unwrap_or(Language::JavaScript));
             if file.language == Language::JavaScript && bundle::hides_sdk(&file) {
-                return Err(format!("{} is a minified or unfamiliar bundle", shown()));
+                return Err(Unreadable {
+                    reason: format!(
+                        "{} is a bundle in which the SDK can't be told from the rest",
+                        shown()
+                    ),
+                    remedy: Some("build it with esbuild, without minifying"),
+                });
             }
-            Ok(file)
+            Ok(Arc::new(file))
         })
     }
 
     pub(super) fn import(repository: &Repository, path: &Utf8Path) -> Import {
-        Self::load(repository, path).map_or_else(Import::Missing, Import::Module)
+        match Self::load(repository, path) {
+            Ok(file) => Import::Module(Self::clone(&file)),
+            Err(unreadable) => Import::Missing(unreadable.reason),
+        }
     }
 
     pub(crate) fn folder(&self) -> Option<&Utf8Path> {

@@ -51,12 +51,29 @@ impl NodePackage {
     }
 
     /// The folder of a dependency that is part of the repository.
-    pub(crate) fn local_dependency(
+    pub(super) fn local_dependency(
         &self,
         repository: &Repository,
         name: &str,
     ) -> Option<Utf8PathBuf> {
-        let request = self.request_for(name).unwrap_or_default();
+        self.local_folder(repository, name, self.request_for(name).unwrap_or_default())
+    }
+
+    /// The folders of the production dependencies that are part of the repository.
+    pub(crate) fn local_dependencies(
+        &self,
+        repository: &Repository,
+    ) -> impl Iterator<Item = Utf8PathBuf> {
+        self.dependencies()
+            .filter_map(|entry| self.local_folder(repository, &entry.key, entry.value.as_str()?))
+    }
+
+    fn local_folder(
+        &self,
+        repository: &Repository,
+        name: &str,
+        request: &str,
+    ) -> Option<Utf8PathBuf> {
         let path = match request.split_once(':') {
             Some(("file" | "link" | "portal", path)) => Some(path),
             Some(("workspace", path)) => path.starts_with('.').then_some(path),

@@ -43,7 +43,11 @@ pub(crate) fn expand_globs(
     &included - &excluded
 }
 
-fn expand_glob(repository: &Repository, base: &Utf8Path, glob: &str) -> BTreeSet<Utf8PathBuf> {
+pub(super) fn expand_glob(
+    repository: &Repository,
+    base: &Utf8Path,
+    glob: &str,
+) -> BTreeSet<Utf8PathBuf> {
     let mut folders = BTreeSet::from([base.to_owned()]);
     for segment in glob.split('/') {
         if segment == "**" {

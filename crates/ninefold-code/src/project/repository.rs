@@ -8,7 +8,7 @@ use ninefold_syntax::{Files, Node, Source, parse_json_with_comments, parse_yaml}
 use super::python_imports::SearchFolder;
 use super::toml_tree::parse_toml;
 use super::tsconfig::TsConfig;
-use super::{Cache, Layout, ModuleFile, Workspace};
+use super::{Cache, Layout, ModuleFile, Unreadable, Workspace};
 use crate::versions;
 
 /// Reads each file and folder once. Paths are absolute and normalized.
@@ -23,7 +23,7 @@ pub(crate) struct Known {
     is_file: Cache<bool>,
     is_folder: Cache<bool>,
     documents: Cache<Option<Node>>,
-    pub(super) modules: Cache<Result<ModuleFile, String>>,
+    pub(super) modules: Cache<Result<Arc<ModuleFile>, Unreadable>>,
     pub(super) tsconfigs: Cache<Option<Arc<TsConfig>>>,
     pub(super) workspaces: Cache<Option<Arc<Workspace>>>,
     pub(super) python_paths: Cache<Arc<[SearchFolder]>, Layout>,

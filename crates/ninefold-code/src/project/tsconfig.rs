@@ -1,14 +1,14 @@
 //! The options of a `tsconfig.json` that say where modules are.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Node, normalize};
 
 use super::Repository;
 use super::node_package::{Workspace, split_specifier};
-use super::pattern::best_match;
+use super::pattern::{best_match, expand_glob};
 
 /// Far more files than a real chain of `extends` has.
 const MOST_FILES: usize = 64;
@@ -21,6 +21,7 @@ pub(super) struct TsConfig {
     root_dir: Option<Utf8PathBuf>,
     /// The folders in which the patterns of `include` start.
     included: Vec<Utf8PathBuf>,
+    shared_folder: OnceLock<Option<Utf8PathBuf>>,
     /// `paths`, and the folder of the file that sets it.
     paths: Option<(Node, Utf8PathBuf)>,
 }
@@ -67,11 +68,33 @@ impl TsConfig {
     }
 
     /// The folders that `outDir` may mirror. Without `rootDir`, it depends on which files exist.
-    pub(super) fn source_roots(&self) -> Vec<Utf8PathBuf> {
-        match &self.root_dir {
-            Some(root) => vec![root.clone()],
-            None => [&self.included, &[self.folder.join("src"), self.folder.clone()][..]].concat(),
+    pub(super) fn source_roots(&self, repository: &Repository) -> Vec<Utf8PathBuf> {
+        if let Some(root) = &self.root_dir {
+            return vec![root.clone()];
         }
+        let mut roots = self.included.clone();
+        if roots.is_empty() {
+            roots.extend(
+                self.shared_folder.get_or_init(|| self.find_shared_folder(repository)).clone(),
+            );
+        }
+        roots.extend([self.folder.join("src"), self.folder.clone()]);
+        roots
+    }
+
+    /// The deepest folder that holds all the TypeScript, which is what tsc takes as `rootDir`.
+    fn find_shared_folder(&self, repository: &Repository) -> Option<Utf8PathBuf> {
+        let is_source = |name: &String| name.ends_with(".ts") && !name.ends_with(".d.ts");
+        let folders = expand_glob(repository, &self.folder, "**").into_iter();
+        folders.filter(|folder| repository.names_in(folder).iter().any(is_source)).reduce(
+            |shared, next| {
+                shared
+                    .ancestors()
+                    .find(|it| next.starts_with(it))
+                    .unwrap_or(&self.folder)
+                    .to_owned()
+            },
+        )
     }
 
     /// Takes the options that are not set yet from a file in `folder`.

@@ -71,7 +71,7 @@ fn compiled_from(repository: &Repository, output: &Utf8Path) -> Option<Origin> {
         ["tsconfig.build.json", "tsconfig.json"].iter().find_map(|name| {
             let config = TsConfig::load(repository, &folder.join(name))?;
             let rest = output.strip_prefix(config.out_dir.as_ref()?).ok()?;
-            let roots = config.source_roots().into_iter();
+            let roots = config.source_roots(repository).into_iter();
             let found = only(repository, Runtime::Node, roots.map(|root| (root, rest.to_owned())));
             found.filter(|(_, file)| file != output)
         })

@@ -13,7 +13,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ninefold_model::PackageVersion;
-use ninefold_syntax::Node;
+use ninefold_syntax::{Entry, Node};
 
 use self::bounds::Declared;
 pub(crate) use self::python::local_python_folders;
@@ -94,6 +94,6 @@ fn items_at<'n>(node: &'n Node, path: &str) -> &'n [Node] {
     field(node, path).map_or(&[], Node::items)
 }
 
-fn entries_at<'n>(node: &'n Node, path: &str) -> &'n [ninefold_syntax::Entry] {
+fn entries_at<'n>(node: &'n Node, path: &str) -> &'n [Entry] {
     field(node, path).map_or(&[], Node::entries)
 }

@@ -99,6 +99,10 @@ fn compiled_output_is_mapped_to_its_source() {
     let config = r#"{"compilerOptions": {"outDir": "target/js", "rootDir": "code",}} // JSONC"#;
     let files = [("tsconfig.json", config), ("code/app.ts", ""), ("target/js/app.js", "")];
     assert_eq!(opened(&Sample::node(&files).at("target/js", "app.run")), "code/app.ts run");
+
+    let config = ("tsconfig.json", r#"{"compilerOptions": {"outDir": "dist"}}"#);
+    let implied_root = Sample::new("", &[config, ("code/a/app.ts", ""), ("code/b/app.ts", "")]);
+    assert_eq!(opened(&implied_root.at("dist/b", "app.run")), "code/b/app.ts run");
 }
 
 #[test]
@@ -144,7 +148,7 @@ fn a_bundle_is_split_at_its_path_comments() {
 fn a_minified_sdk_is_not_taken_for_code_without_calls() {
     let text = format!("var a=\"amz-sdk-invocation-id\";{}", "a=1;".repeat(20_000));
     let sample = Sample::node(&[("dist/app.js", &text)]).at("dist", "app.run");
-    assert_eq!(opened(&sample), "dist/app.js is a minified or unfamiliar bundle");
+    assert!(opened(&sample).ends_with(": build it with esbuild, without minifying"));
     sample.write("src/app.ts", b"");
     assert_eq!(opened(&sample), "src/app.ts run");
 }

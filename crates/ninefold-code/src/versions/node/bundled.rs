@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 use ninefold_model::Version;
+use ninefold_syntax::Span;
 
 use super::with_companions;
 use crate::project::{ModuleFile, Vendored};
@@ -88,7 +89,7 @@ impl Section<'_> {
         &self.bundle.source.text()[self.vendored.range.clone()]
     }
 
-    fn span(&self, offset: usize, length: usize) -> ninefold_syntax::Span {
+    fn span(&self, offset: usize, length: usize) -> Span {
         let start = self.vendored.range.start + offset;
         self.bundle.source.span(start..start + length)
     }

@@ -17,18 +17,16 @@ pub(super) struct Request {
 }
 
 /// A dependency as it was resolved.
-#[derive(Clone)]
 pub(super) struct Edge {
     pub name: String,
     /// The key of the release in [`Lock::releases`].
     pub key: String,
 }
 
-#[derive(Clone)]
 pub(super) struct Release {
     pub name: String,
     pub version: Option<Declared>,
-    pub dependencies: Vec<Edge>,
+    pub dependencies: Arc<[Edge]>,
 }
 
 #[derive(Default)]
@@ -80,7 +78,7 @@ impl Lock {
                 return Some(release);
             }
             if seen.insert(&edge.key) {
-                pending.extend(&release.dependencies);
+                pending.extend(release.dependencies.iter());
             }
         }
         None

@@ -31,9 +31,7 @@ pub(super) fn find(repository: &Repository, folder: &Utf8Path, name: &str) -> Op
             if let Some(shipped) = Member::new(repository, &package).find(name) {
                 return Some(shipped);
             }
-            let local = package
-                .dependencies()
-                .filter_map(|it| package.local_dependency(repository, &it.key));
+            let local = package.local_dependencies(repository);
             let unseen =
                 local.filter(|it| seen.len() < MOST_LOCAL_PACKAGES && seen.insert(it.clone()));
             pending.extend(unseen.filter_map(|folder| NodePackage::at(repository, &folder)));

@@ -66,10 +66,8 @@ fn in_folder(
             .is_some_and(|it| it.dev_dependency(package).is_some());
         listed || Lock::in_folder(repository, folder).is_some_and(|lock| lock.mentions(package))
     };
-    if !is_built && declared.is_none() && is_for_development() {
-        return None;
-    }
-    installed::find(repository, folder, package).or(declared)
+    let installed = installed::find(repository, folder, package);
+    installed.filter(|_| is_built || declared.is_some() || !is_for_development()).or(declared)
 }
 
 /// A package, with the copies of its companions that `look_up` finds if it is a v3 client.

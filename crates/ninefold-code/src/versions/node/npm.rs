@@ -22,11 +22,14 @@ pub(super) fn read(document: &Node) -> Lock {
     let mut lock = Lock::default();
     for (path, package) in &packages {
         let names = sections.iter().flat_map(|section| entries_at(package, section));
-        let dependencies = names.filter_map(|entry| resolve(&packages, path, &entry.key)).collect();
+        let dependencies: Vec<_> =
+            names.filter_map(|entry| resolve(&packages, path, &entry.key)).collect();
         if let Some((_, name)) = path.rsplit_once(FOLDER) {
             let version = Declared::version_in(package);
-            lock.releases
-                .insert(path.clone(), Release { name: name.to_owned(), version, dependencies });
+            lock.releases.insert(
+                path.clone(),
+                Release { name: name.to_owned(), version, dependencies: dependencies.into() },
+            );
         } else {
             lock.importers.insert(path.clone(), dependencies);
         }

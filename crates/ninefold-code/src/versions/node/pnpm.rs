@@ -15,7 +15,7 @@ pub(super) fn read(document: &Node) -> Lock {
         let release = Release {
             name: name.to_owned(),
             version: Declared::pin(version, entry.key_span.clone()),
-            dependencies: dependencies(&entry.value),
+            dependencies: dependencies(&entry.value).into(),
         };
         lock.releases.insert(format!("{name}@{version}"), release);
     }

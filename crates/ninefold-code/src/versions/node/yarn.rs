@@ -3,6 +3,8 @@
 //! Yarn 1 has a format of its own and later versions write YAML, but they differ only in colons
 //! and in the `npm:` before a range, so one pass over the lines reads both.
 
+use std::sync::Arc;
+
 use ninefold_syntax::Source;
 
 use super::lock::{Edge, Lock, Release};
@@ -45,13 +47,14 @@ pub(super) fn read(source: &Source) -> Option<Lock> {
     }
     let mut lock = Lock::default();
     for (ranges, version, dependencies) in entries {
+        let dependencies = Arc::from(dependencies);
         for request in ranges.split(", ").map(unquoted) {
             let Some((at, _)) = request.match_indices('@').find(|(at, _)| *at > 0) else {
                 continue;
             };
             let Edge { name, key } = edge(&request[..at], &request[at + 1..]);
             let release =
-                Release { name, version: version.clone(), dependencies: dependencies.clone() };
+                Release { name, version: version.clone(), dependencies: Arc::clone(&dependencies) };
             lock.releases.insert(key, release);
         }
     }

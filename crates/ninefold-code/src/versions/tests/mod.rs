@@ -1,3 +1,4 @@
+mod garbled;
 mod node;
 mod node_locks;
 mod python;

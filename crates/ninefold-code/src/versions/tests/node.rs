@@ -106,4 +106,8 @@ fn a_bundle_states_its_own_versions() {
     let v2 = bundled("// node_modules/aws-sdk/lib/core.js\nupdate({ VERSION: \"2.1693.0\" });");
     assert_eq!(version(&v2, "aws-sdk"), "2.1693.0");
     assert_eq!(version(&v2, SQS), "runtime");
+
+    let external = "// src/app.ts\nvar handler;\nexport {\n  handler\n};\n";
+    let built = Sample::node(&[("package.json", &asking_for("3.1.0")), ("dist/app.mjs", external)]);
+    assert_eq!(version(&built.at("dist", "app.handler"), SQS), "runtime");
 }
