@@ -89,14 +89,21 @@ def newest_models(package: str, name: str) -> Iterator[tuple[str, Json]]:
         if versions:
             path = max(versions)
             content = path.read_bytes()
-            yield service.name, json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
+            yield (
+                service.name,
+                json.loads(
+                    gzip.decompress(content) if path.suffix == ".gz" else content
+                ),
+            )
 
 
 def folded(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def failure_codes(service: str, model: Json, operation: Json) -> tuple[list[str], list[str]]:
+def failure_codes(
+    service: str, model: Json, operation: Json
+) -> tuple[list[str], list[str]]:
     """The codes that a 500 and a throttle of one operation may carry."""
     errors, throttles = [], []
     for reference in operation.get("errors", []):
@@ -114,9 +121,13 @@ def failure_codes(service: str, model: Json, operation: Json) -> tuple[list[str]
         elif status == 500 or (status is None and looks_internal):
             errors.append(code)
     errors.sort(key=lambda code: ("Internal" not in code, code != "ServiceException"))
-    throttles.sort(key=lambda code: THROTTLES.index(code) if code in THROTTLES else len(THROTTLES))
+    throttles.sort(
+        key=lambda code: THROTTLES.index(code) if code in THROTTLES else len(THROTTLES)
+    )
     by_protocol = GENERIC_CODES.get(model["metadata"]["protocol"], OTHER_GENERIC_CODES)
-    if "awsQueryCompatible" in model["metadata"] or "query" in model["metadata"].get("protocols", []):
+    if "awsQueryCompatible" in model["metadata"] or "query" in model["metadata"].get(
+        "protocols", []
+    ):
         by_protocol = GENERIC_CODES["query"]
     generic_errors, generic_throttles = SERVICE_GENERIC_CODES.get(service, by_protocol)
     if service in SERVICE_GENERIC_CODES:
@@ -127,13 +138,17 @@ def failure_codes(service: str, model: Json, operation: Json) -> tuple[list[str]
 def error_rows(service: str, model: Json) -> Table:
     """A row for the service's commonest codes, and one for each operation that differs."""
     rows = {
-        name: " ".join(",".join(codes) for codes in failure_codes(service, model, operation))
+        name: " ".join(
+            ",".join(codes) for codes in failure_codes(service, model, operation)
+        )
         for name, operation in model["operations"].items()
     }
     if not rows:
         return {}
     commonest = Counter(rows.values()).most_common(1)[0][0]
-    differing = {f"{service}:{name}": row for name, row in rows.items() if row != commonest}
+    differing = {
+        f"{service}:{name}": row for name, row in rows.items() if row != commonest
+    }
     return {service: commonest, **differing}
 
 
@@ -147,18 +162,33 @@ def resource_rows(service: str, model: Json, waiters: Table) -> Table:
         for name, reference in definition.get("has", {}).items():
             members[name] = f"resource {reference['resource']['type']}"
         for name, collection in definition.get("hasMany", {}).items():
-            operation, item = collection["request"]["operation"], collection["resource"]["type"]
+            operation, item = (
+                collection["request"]["operation"],
+                collection["resource"]["type"],
+            )
             members[name] = f"collection {operation} {item}"
         for name, waiter in definition.get("waiters", {}).items():
             if polled := waiters.get(f"{service}:{folded(waiter['waiterName'])}"):
                 members[f"WaitUntil{name}"] = f"action {polled}"
-        loads = {"Load": definition["load"], "Reload": definition["load"]} if "load" in definition else {}
-        actions = {**definition.get("batchActions", {}), **definition.get("actions", {}), **loads}
+        loads = (
+            {"Load": definition["load"], "Reload": definition["load"]}
+            if "load" in definition
+            else {}
+        )
+        actions = {
+            **definition.get("batchActions", {}),
+            **definition.get("actions", {}),
+            **loads,
+        }
         for name, action in actions.items():
             members[name] = f"action {action['request']['operation']}"
-        rows |= {f"{service}:{owner}:{folded(name)}": step for name, step in members.items()}
+        rows |= {
+            f"{service}:{owner}:{folded(name)}": step for name, step in members.items()
+        }
         for name, action in definition.get("batchActions", {}).items():
-            rows[f"{service}:{owner}[]:{folded(name)}"] = f"action {action['request']['operation']}"
+            rows[f"{service}:{owner}[]:{folded(name)}"] = (
+                f"action {action['request']['operation']}"
+            )
     return rows
 
 
@@ -173,7 +203,9 @@ def build_tables() -> dict[str, tuple[str, Table]]:
         errors |= error_rows(service, model)
         words = model["metadata"]["serviceId"].split()
         packages.setdefault("-".join(words).lower(), service)
-        class_name = "".join(word[0].upper() + word[1:] for word in words).replace("-", "")
+        class_name = "".join(word[0].upper() + word[1:] for word in words).replace(
+            "-", ""
+        )
         classes.setdefault(class_name, service)
     waiters = {
         f"{service}:{folded(name)}": waiter["operation"]
@@ -185,23 +217,40 @@ def build_tables() -> dict[str, tuple[str, Table]]:
         resources |= resource_rows(service, model, waiters)
     return {
         "operations.txt": ("service, its operations", operations),
-        "errors.txt": ("service or service:operation, codes of a 500, codes of a throttle", errors),
+        "errors.txt": (
+            "service or service:operation, codes of a 500, codes of a throttle",
+            errors,
+        ),
         "js-packages.txt": ("what follows @aws-sdk/client-, service", packages),
         "js-classes.txt": ("class in v2 or v3, service", classes),
         "waiters.txt": ("service:waiter, the operation that it polls", waiters),
-        "resources.txt": ("service:resource:member, what it does; X[] is a collection of X", resources),
+        "resources.txt": (
+            "service:resource:member, what it does; X[] is a collection of X",
+            resources,
+        ),
     }
 
 
 def render(columns: str, table: Table) -> str:
-    sources = " and ".join(f"{name} {metadata.version(name)}" for name in ("botocore", "boto3"))
-    header = [f"# Generated by tasks/generate_catalog.py from {sources} (Apache-2.0).", f"# Columns: {columns}."]
-    return "\n".join([*header, *(f"{key} {table[key]}" for key in sorted(table))]) + "\n"
+    sources = " and ".join(
+        f"{name} {metadata.version(name)}" for name in ("botocore", "boto3")
+    )
+    header = [
+        f"# Generated by tasks/generate_catalog.py from {sources} (Apache-2.0).",
+        f"# Columns: {columns}.",
+    ]
+    return (
+        "\n".join([*header, *(f"{key} {table[key]}" for key in sorted(table))]) + "\n"
+    )
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Generate the catalog of AWS services.")
-    parser.add_argument("--check", action="store_true", help="write nothing; fail if a table is stale")
+    parser = argparse.ArgumentParser(
+        description="Generate the catalog of AWS services."
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; fail if a table is stale"
+    )
     check = parser.parse_args().check
     status = 0
     for name, (columns, table) in build_tables().items():
