@@ -1,5 +1,7 @@
 //! What the audit saw and could not follow.
 
+use std::fmt;
+
 use ninefold_syntax::Span;
 
 /// Something that is listed as not analysed. The rest of the report still holds.
@@ -13,6 +15,30 @@ pub struct Gap {
     /// What the user can do about it, as an order: "run `cdk synth`".
     pub remedy: Option<String>,
     pub span: Span,
+}
+
+impl Gap {
+    /// Its subject, and the place if that says more.
+    pub fn heading(&self) -> String {
+        match (self.subject == self.span.source().shown_as(), self.span.range().end) {
+            (true, 0) => self.subject.clone(),
+            (true, _) => self.span.to_string(),
+            (false, _) => format!("{} ({})", self.subject, self.span),
+        }
+    }
+
+    /// Its reason and remedy.
+    pub fn explanation(&self) -> String {
+        self.remedy
+            .as_ref()
+            .map_or_else(|| self.reason.clone(), |remedy| format!("{}; {remedy}", self.reason))
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.heading(), self.explanation())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

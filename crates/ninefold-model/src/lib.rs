@@ -1,17 +1,36 @@
 //! What an application is made of, what AWS does by default, and how attempts are counted.
 //!
-//! Readers fill in an [`App`] and decide nothing. What a setting means is decided here, once.
+//! Readers fill in an [`App`] and decide nothing. What a setting means is decided here, once:
+//! [`Analysis::of`] turns the app into [`Chain`]s of [`Layer`]s, and a [`Tally`] counts each.
 
 mod app;
 mod backoff;
+mod chains;
 mod count;
+mod counting;
+mod finding;
 mod gap;
+mod layer;
 mod names;
+mod outcome;
+mod sdk;
+mod states_error;
 mod value;
+mod words;
 
 pub use app::*;
 pub use backoff::{Backoff, Delay, Jitter, Schedule};
+pub use chains::{
+    Analysis, CallSite, CallerKind, Chain, Effect, Factor, Hop, Link, PLATFORM_DEFAULTS,
+    PlatformDefault,
+};
 pub use count::Count;
+pub use counting::{Part, Tally};
+pub use finding::{Coverage, Finding, Label, Level, Report};
 pub use gap::{Gap, GapKind, Problem};
+pub use layer::{Behaviour, Doubt, Knob, Layer, Matcher, Policy, Role, TimeLimit};
 pub use names::{Directory, FunctionName, name_in_arn};
+pub use outcome::{ByFault, Fault, Outcome};
+pub use sdk::{Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
 pub use value::{Given, Origin, Text, Valued};
+pub use words::{Spoken, counted};

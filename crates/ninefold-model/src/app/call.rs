@@ -44,6 +44,11 @@ pub enum Sdk {
     Botocore,
     JsV2,
     JsV3,
+    JavaV2,
+    GoV2,
+    DotNetV4,
+    Ruby,
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,0 +1,223 @@
+//! One call, everything that can repeat it, and how sure the count is.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ninefold_syntax::Span;
+
+use super::routes::Route;
+use crate::{Behaviour, Count, Fault, Identity, Layer, Policy, Tally};
+
+/// Each doubt costs a count of the whole chain, so past this many they are tested only together.
+const DOUBTS_TESTED_ALONE: usize = 8;
+
+/// From a trigger to one outgoing call.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub call: CallSite,
+    /// What leads to the caller, nearest first. Empty if nothing is known to.
+    pub route: Vec<Link>,
+    /// Innermost first.
+    pub layers: Vec<Arc<Layer>>,
+    pub tally: Tally,
+    /// The counts if an assumption is wrong.
+    pub alternatives: Vec<Tally>,
+    /// The assumptions that decide the count.
+    pub assumptions: Vec<String>,
+    pub behind_queue: bool,
+}
+
+/// The call that is made to fail.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallSite {
+    pub caller: Identity,
+    pub caller_kind: CallerKind,
+    pub service: Option<String>,
+    pub operation: Option<String>,
+    /// `None` for the call that stands in for code which can't be read.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallerKind {
+    Function,
+    Workflow,
+    /// A rule, subscription, pipe or API that makes the call itself.
+    Service,
+}
+
+/// One hop on the way to a caller, such as `schedule "Tick"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub kind: &'static str,
+    pub name: String,
+    /// The names of other triggers of this kind that behave alike.
+    pub also: Vec<String>,
+    pub span: Span,
+}
+
+impl Link {
+    pub(super) fn new(kind: &'static str, name: &str, span: &Span) -> Self {
+        Self { kind, name: name.to_owned(), also: Vec::new(), span: span.clone() }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.kind)?;
+        if !self.name.is_empty() {
+            write!(f, " \"{}\"", self.name)?;
+        }
+        if !self.also.is_empty() {
+            write!(f, " and {} more", self.also.len())?;
+        }
+        Ok(())
+    }
+}
+
+/// A layer that has attempts, as a row of the chain's table.
+#[derive(Clone, Copy, Debug)]
+pub struct Factor<'a> {
+    /// Its place in [`Chain::layers`].
+    pub index: usize,
+    pub layer: &'a Layer,
+    pub policy: &'a Policy,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Multiplies,
+    /// It is handed no outcome that it retries.
+    Idle,
+    /// It retries only a refused hand-over.
+    Delivery,
+}
+
+impl Factor<'_> {
+    /// What it multiplies `configured` by.
+    pub fn multiplier(&self) -> Count {
+        if self.effect == Effect::Multiplies { self.policy.attempts.value } else { Count::ONE }
+    }
+
+    /// Where its attempts are set, or else where it is declared.
+    pub fn span(&self) -> Option<&Span> {
+        self.policy.attempts.origin.span().or(self.layer.span.as_ref())
+    }
+}
+
+impl Chain {
+    /// The chains of one call over several routes, without those that another outdoes on every count.
+    pub(super) fn worst_of(call: &CallSite, inner: &[Arc<Layer>], routes: &[Route]) -> Vec<Self> {
+        let outdoes = |a: &Self, b: &Self| {
+            a.tally.configured >= b.tally.configured
+                && Fault::ALL
+                    .into_iter()
+                    .all(|fault| a.tally.reachable[fault] >= b.tally.reachable[fault])
+        };
+        let mut worst: Vec<Self> = Vec::new();
+        for chain in routes.iter().map(|route| Self::count(call, inner, route)) {
+            if !worst.iter().any(|kept| outdoes(kept, &chain)) {
+                worst.retain(|kept| !outdoes(&chain, kept));
+                worst.push(chain);
+            }
+        }
+        worst
+    }
+
+    fn count(call: &CallSite, inner: &[Arc<Layer>], route: &Route) -> Self {
+        let layers: Vec<_> = inner.iter().chain(&route.layers).cloned().collect();
+        let doubts: Vec<_> = layers
+            .iter()
+            .enumerate()
+            .filter_map(|(index, layer)| Some((index, layer.doubt.as_ref()?)))
+            .collect();
+        let tally_if = |is_wrong: &dyn Fn(usize, &crate::Doubt) -> bool| {
+            let mut behaviours: Vec<&Behaviour> =
+                layers.iter().map(|layer| &layer.behaviour).collect();
+            for &(index, doubt) in doubts.iter().filter(|(index, doubt)| is_wrong(*index, doubt)) {
+                behaviours[index] = &doubt.instead;
+            }
+            Tally::of(&behaviours)
+        };
+        let as_read = tally_if(&|_, _| false);
+        let mut tally = as_read.clone();
+        if doubts.iter().any(|(_, doubt)| doubt.as_likely) {
+            tally = tally.higher(&tally_if(&|_, doubt| doubt.as_likely));
+        }
+        let mut alternatives = Vec::new();
+        let mut assumptions = route.assumptions.clone();
+        if (2..=DOUBTS_TESTED_ALONE).contains(&doubts.len()) {
+            for &(index, doubt) in &doubts {
+                let other = tally_if(&|at, _| at == index);
+                if !other.has_counts_of(&as_read) {
+                    assumptions.push(doubt.reason.clone());
+                    alternatives.push(other);
+                }
+            }
+        }
+        if !doubts.is_empty() {
+            let all_wrong = tally_if(&|_, _| true);
+            if !all_wrong.has_counts_of(&as_read) {
+                if alternatives.is_empty() {
+                    assumptions.extend(doubts.iter().map(|(_, doubt)| doubt.reason.clone()));
+                }
+                alternatives.push(all_wrong);
+            }
+        }
+        if call.span.is_none() {
+            assumptions.push(super::code::UNREAD.to_owned());
+        }
+        if !tally.has_counts_of(&as_read) {
+            alternatives.push(as_read);
+        }
+        assumptions.sort();
+        assumptions.dedup();
+        let (call, behind_queue) = (call.clone(), route.behind_queue);
+        Self {
+            call,
+            route: route.links.clone(),
+            layers,
+            tally,
+            alternatives,
+            assumptions,
+            behind_queue,
+        }
+    }
+
+    pub fn is_assumed(&self) -> bool {
+        !self.assumptions.is_empty()
+    }
+
+    /// The layers that have attempts, outermost first.
+    pub fn factors(&self) -> impl DoubleEndedIterator<Item = Factor<'_>> {
+        self.layers.iter().enumerate().rev().filter_map(|(index, layer)| {
+            let (policy, effect) = match (&layer.behaviour, self.tally.parts[index].policy) {
+                (Behaviour::Retry(policies), Some(used)) => (&policies[used], Effect::Multiplies),
+                (Behaviour::Retry(policies), None) => {
+                    (policies.iter().max_by_key(|policy| policy.attempts.value)?, Effect::Idle)
+                }
+                (Behaviour::Deliver(policy), _) => (&**policy, Effect::Delivery),
+                _ => return None,
+            };
+            Some(Factor { index, layer, policy, effect })
+        })
+    }
+
+    /// The counts with other attempts for some layers, each given by its index.
+    pub fn tally_with(&self, changes: &[(usize, u64)]) -> Tally {
+        let change = |&(index, attempts): &(usize, u64)| {
+            let lower = |policy: &Policy| {
+                policy.with_attempts(policy.attempts.value.min(Count::Finite(attempts)))
+            };
+            (index, Behaviour::Retry(self.layers[index].policies().iter().map(lower).collect()))
+        };
+        let changed: Vec<_> = changes.iter().map(change).collect();
+        let mut behaviours: Vec<&Behaviour> =
+            self.layers.iter().map(|layer| &layer.behaviour).collect();
+        for (index, behaviour) in &changed {
+            behaviours[*index] = behaviour;
+        }
+        Tally::of(&behaviours)
+    }
+}

@@ -1,0 +1,163 @@
+//! The layers inside a function, from its client out to its timeout.
+
+use std::time::Duration;
+
+use crate::{
+    Backoff, Behaviour, Call, Client, Count, Doubt, Exit, Function, Given, Host, Knob, Layer,
+    Matcher, Origin, Outcome, Policy, Role, Symptom, TimeLimit, Valued, Wrapper, WrapperKind, sdk,
+};
+
+pub(super) const UNREAD: &str =
+    "the code was not read, so it is taken to make one call and to fail with it";
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(1_800);
+const LONGEST_DURABLE_EXECUTION: Duration = Duration::from_secs(31_622_400);
+
+pub(super) fn layers(function: &Function, call: &Call) -> Vec<Layer> {
+    let mut layers = match &call.client {
+        Client::Aws(client) => sdk::layers(client, call.service.as_deref(), function).into(),
+        Client::Http { library, timeout } => {
+            vec![Layer::wait(
+                *library,
+                Role::Client,
+                timeout.clone(),
+                Outcome::Failed(Symptom::Timeout),
+            )]
+        }
+    };
+    if let Given::Set(limit, span) = &call.deadline {
+        let limit = Valued::set(*limit, span.clone());
+        let abort = Behaviour::Deadline { limit, outcome: Outcome::Failed(Symptom::Timeout) };
+        layers.push(Layer::new("abort signal", Role::Code, abort));
+    }
+    // A durable function is suspended between a step's attempts, so each has the whole timeout.
+    let first_step =
+        call.wrappers.iter().position(|wrapper| wrapper.kind == WrapperKind::DurableStep);
+    let (in_one_run, across_runs) =
+        call.wrappers.split_at(first_step.unwrap_or(call.wrappers.len()));
+    layers.extend(in_one_run.iter().map(wrapper));
+    layers.extend(one_run(function));
+    layers.extend(across_runs.iter().map(wrapper));
+    let exit = |symptom| {
+        let outcomes = match &call.exits[symptom] {
+            Exit::Raises(names) if names.is_empty() => vec![Outcome::Raised(None)],
+            Exit::Raises(names) => names.iter().map(|name| Outcome::named(name)).collect(),
+            Exit::ReportsItem(_) => vec![Outcome::ReportedItem],
+            Exit::Swallows(_) => vec![Outcome::Succeeded],
+        };
+        (Matcher::Exactly(Outcome::Failed(symptom)), outcomes)
+    };
+    layers.push(Layer::translate("handler", Role::Code, Symptom::ALL.map(exit).into()));
+    layers.extend(all_runs(function));
+    layers
+}
+
+/// The service and layers of the call that stands in for code which can't be read.
+pub(super) fn assumed_call(function: &Function) -> (Option<&str>, Vec<Layer>) {
+    let service = match function.granted_services.as_slice() {
+        [only] => Some(only.as_str()),
+        // Of several, DynamoDB is the one that the SDKs try hardest.
+        several => several.iter().map(String::as_str).find(|&service| service == "dynamodb"),
+    };
+    let mut layers: Vec<_> = sdk::assumed_layers(service, function, UNREAD).into();
+    layers.extend(failing_run(function));
+    layers.extend(all_runs(function));
+    (service, layers)
+}
+
+/// A run of the function that fails with its call.
+pub(super) fn failing_run(function: &Function) -> Vec<Layer> {
+    let raises = vec![(Matcher::symptoms(&Symptom::ALL), vec![Outcome::Raised(None)])];
+    let mut layers = one_run(function);
+    layers.push(Layer::translate("handler", Role::Code, raises));
+    layers
+}
+
+fn wrapper(wrapper: &Wrapper) -> Layer {
+    let knob = |name: &String| Knob {
+        name: name.clone(),
+        counts_retries: wrapper.counts_retries,
+        place: "in the code",
+    };
+    let is_endless = wrapper.attempts.value == Count::Unbounded && wrapper.give_up_after.is_none();
+    let policy = Policy {
+        knob: wrapper.setting.as_ref().map(knob),
+        time_limit: wrapper.give_up_after.map(TimeLimit::GiveUp),
+        ended_by: is_endless.then(|| "until the function times out".to_owned()),
+        ..Policy::new(
+            Matcher::Symptoms(wrapper.retries_on),
+            wrapper.attempts.clone(),
+            wrapper.backoff.clone(),
+        )
+    };
+    Layer::retry(&wrapper.name, Role::Code, vec![policy]).at(&wrapper.span)
+}
+
+/// What ends one run.
+fn one_run(function: &Function) -> Vec<Layer> {
+    let stop_at = |limit| Behaviour::Deadline { limit, outcome: Outcome::TimedOut };
+    let is_job = matches!(function.host, Host::BatchJob { .. } | Host::GlueJob { .. });
+    if is_job && function.timeout.value().is_none() {
+        return Vec::new();
+    }
+    let timeout = function.timeout.clone().or_default(DEFAULT_TIMEOUT);
+    // An unknown timeout is counted both as the default and as the longest.
+    let doubt = timeout.origin.assumption().map(|reason| Doubt {
+        as_likely: true,
+        ..Doubt::unless(reason, stop_at(timeout.clone().map(|_| LONGEST_TIMEOUT)))
+    });
+    let owner = if is_job { "job" } else { "function" };
+    let mut layers = vec![Layer { doubt, ..Layer::new(owner, Role::Platform, stop_at(timeout)) }];
+    if let Host::DurableLambda { execution_timeout } = &function.host {
+        let attempts = Valued::by_default(Count::Unbounded);
+        let replay = Policy::new(Matcher::Exactly(Outcome::TimedOut), attempts, Backoff::UNKNOWN)
+            .until_age(execution_timeout.clone().or_default(LONGEST_DURABLE_EXECUTION));
+        layers.push(
+            Layer::retry("durable replay", Role::Platform, vec![replay])
+                .at(&function.identity.span),
+        );
+    }
+    layers
+}
+
+/// What the host does round all of a function's runs, whatever started it.
+fn all_runs(function: &Function) -> Option<Layer> {
+    let job = |owner, attempts, knob| {
+        let policy = Policy::new(Matcher::Failure, attempts, Backoff::UNKNOWN).set_by(knob);
+        Layer::retry(owner, Role::Platform, vec![policy]).at(&function.identity.span)
+    };
+    // An unknown count is taken to retry, as a default of one attempt would hide the doubt.
+    let unknown_as = |count: u64, mut attempts: Valued<Count>| {
+        if let Origin::Assumed { .. } = attempts.origin {
+            attempts.value = Count::Finite(count);
+        }
+        attempts
+    };
+    Some(match &function.host {
+        Host::Lambda => return None,
+        Host::DurableLambda { execution_timeout } => {
+            let limit = execution_timeout.clone().or_default(LONGEST_DURABLE_EXECUTION);
+            Layer::new(
+                "durable execution",
+                Role::Platform,
+                Behaviour::Deadline { limit, outcome: Outcome::TimedOut },
+            )
+        }
+        Host::BatchJob { attempts } => {
+            let attempts = unknown_as(
+                3,
+                attempts.clone().or_default(1).map(|count| Count::Finite(count.max(1))),
+            );
+            job(
+                "Batch job",
+                attempts,
+                Knob::attempts("RetryStrategy.Attempts", "on the job definition"),
+            )
+        }
+        Host::GlueJob { retries } => {
+            let attempts = unknown_as(3, retries.clone().or_default(0).map(Count::from_retries));
+            job("Glue job", attempts, Knob::retries("MaxRetries", "on the job"))
+        }
+    })
+}

@@ -1,0 +1,74 @@
+//! Joins triggers, workflows and code into chains.
+
+mod chain;
+mod code;
+mod graph;
+mod platform;
+mod polling;
+mod routes;
+mod states;
+
+use std::sync::Arc;
+
+pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link};
+use self::graph::{Graph, Node};
+pub use self::platform::{PLATFORM_DEFAULTS, PlatformDefault};
+use self::routes::{Route, Routes};
+use crate::{App, Gap, Identity, Layer, Target};
+
+/// Every chain of an application, worst first.
+#[derive(Debug)]
+pub struct Analysis {
+    pub chains: Vec<Chain>,
+    /// Each trigger's own layers. They repeat a failing run even if it makes no call that we see.
+    pub hops: Vec<Hop>,
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug)]
+pub struct Hop {
+    pub target: Identity,
+    pub link: Link,
+    pub layers: Vec<Arc<Layer>>,
+}
+
+impl Analysis {
+    pub fn of(app: &App) -> Self {
+        let graph = Graph::of(app);
+        let mut routes = Routes::new(app, &graph);
+        let mut chains = Vec::new();
+        for node in graph.nodes() {
+            let entries = routes.entries(node);
+            for site in graph.sites(node) {
+                chains.extend(
+                    entries
+                        .iter()
+                        .flat_map(|entry| Chain::worst_of(&site.call, &site.layers(), entry)),
+                );
+            }
+        }
+        let mut hops = Vec::new();
+        for trigger in &app.triggers {
+            let route = platform::route(app, trigger);
+            let target = match &trigger.target {
+                Target::Function { id, .. } => Node::Function(*id).identity(app),
+                Target::Workflow(id) => Node::Workflow(*id).identity(app),
+                Target::Call { .. } => &trigger.identity,
+            };
+            if let Some((call, route)) = platform::own_call(app, trigger) {
+                chains.extend(Chain::worst_of(&call, &[], &[route]));
+            }
+            let Route { layers, links, .. } = route;
+            hops.extend(links.into_iter().next().map(|link| Hop {
+                target: target.clone(),
+                link,
+                layers,
+            }));
+        }
+        chains.sort_by_cached_key(|chain| {
+            let size = std::cmp::Reverse((chain.tally.worst(), chain.tally.configured));
+            (size, chain.call.caller.span.clone(), chain.call.caller.stack, chain.call.span.clone())
+        });
+        Self { chains, hops, gaps: routes.into_gaps() }
+    }
+}

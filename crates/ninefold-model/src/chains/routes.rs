@@ -1,0 +1,213 @@
+//! The ways in to each function and workflow.
+//!
+//! Paths through synchronous calls multiply at every diamond, so each node hands its callees only
+//! its worst few routes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::chain::Link;
+use super::graph::{Edge, Graph, Node};
+use super::{code, platform};
+use crate::{
+    App, Behaviour, Count, Doubt, Fault, Function, Gap, GapKind, Host, Layer, Matcher, Outcome,
+    Role, Symptom, Tally,
+};
+
+/// Routes are copied at each hop, so this bounds the work for a very long line of calls.
+const LONGEST_ROUTE: usize = 64;
+/// How far back to look for a trigger that behaves alike.
+const FOLD_WINDOW: usize = 16;
+
+/// From a trigger to the edge of one node.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Route {
+    /// Innermost first.
+    pub(super) layers: Vec<Arc<Layer>>,
+    /// Nearest first.
+    pub(super) links: Vec<Link>,
+    pub(super) assumptions: Vec<String>,
+    pub(super) behind_queue: bool,
+}
+
+impl From<Link> for Route {
+    fn from(link: Link) -> Self {
+        Self { links: vec![link], ..Self::default() }
+    }
+}
+
+impl Route {
+    fn behaves_like(&self, other: &Self) -> bool {
+        let same_layer = |(a, b): (&Arc<Layer>, &Arc<Layer>)| a.behaviour == b.behaviour;
+        let has_own_cause = self.behind_queue
+            || self.layers.iter().any(|layer| layer.policies().iter().any(|p| p.is_endless()));
+        matches!((&self.links[..], &other.links[..]), ([a], [b]) if a.kind == b.kind)
+            && !has_own_cause
+            && self.assumptions == other.assumptions
+            && self.layers.len() == other.layers.len()
+            && self.layers.iter().zip(&other.layers).all(same_layer)
+    }
+}
+
+pub(super) struct Routes<'a> {
+    app: &'a App,
+    graph: &'a Graph<'a>,
+    /// `None` while a node's own callers are being worked out.
+    entries: HashMap<Node, Option<Arc<[Vec<Route>]>>>,
+    worst: HashMap<Node, Arc<[Route]>>,
+    gaps: Vec<Gap>,
+}
+
+impl<'a> Routes<'a> {
+    pub(super) fn new(app: &'a App, graph: &'a Graph<'a>) -> Self {
+        Self { app, graph, entries: HashMap::new(), worst: HashMap::new(), gaps: Vec::new() }
+    }
+
+    pub(super) fn into_gaps(self) -> Vec<Gap> {
+        self.gaps
+    }
+
+    /// For each trigger or caller of a node, its worst routes. Never empty.
+    pub(super) fn entries(&mut self, node: Node) -> Arc<[Vec<Route>]> {
+        if let Some(Some(known)) = self.entries.get(&node) {
+            return known.clone();
+        }
+        self.entries.insert(node, None);
+        let vertex = self.graph.vertex(node);
+        let mut entries: Vec<Vec<Route>> = Vec::new();
+        for trigger in &vertex.triggers {
+            add_folded(&mut entries, platform::route(self.app, trigger));
+        }
+        for edge in &vertex.callers {
+            match &edge.layers {
+                Some(layers) => entries.extend(self.through(edge, layers)),
+                None => add_folded(&mut entries, self.handed_over(node, edge)),
+            }
+        }
+        if entries.is_empty() {
+            entries.push(self.untriggered(node));
+        }
+        let entries: Arc<[_]> = entries.into();
+        self.entries.insert(node, Some(entries.clone()));
+        entries
+    }
+
+    fn function(&self, node: Node) -> Option<&'a Function> {
+        let Node::Function(id) = node else { return None };
+        Some(&self.app.functions[id.0])
+            .filter(|function| matches!(function.host, Host::Lambda | Host::DurableLambda { .. }))
+    }
+
+    fn handed_over(&self, node: Node, edge: &Edge) -> Route {
+        let retries = |function| {
+            Arc::new(
+                platform::asynchronous(function, edge.qualifier.as_deref()).at(&edge.link.span),
+            )
+        };
+        Route {
+            layers: self.function(node).map(retries).into_iter().collect(),
+            ..Route::from(edge.link.clone())
+        }
+    }
+
+    /// The routes of a caller that waits, extended to its callee. `None` if that closes a cycle.
+    fn through(&mut self, edge: &Edge, layers: &[Arc<Layer>]) -> Option<Vec<Route>> {
+        if let Some(None) = self.entries.get(&edge.from) {
+            self.gaps.push(Gap {
+                kind: GapKind::Hop,
+                subject: edge.from.identity(self.app).label().to_owned(),
+                reason: "this call closes a cycle of synchronous calls, which is not counted round"
+                    .to_owned(),
+                remedy: None,
+                span: edge.link.span.clone(),
+            });
+            return None;
+        }
+        let too_long = Route {
+            assumptions: vec![format!("callers more than {LONGEST_ROUTE} hops away are left out")],
+            ..Route::default()
+        };
+        let extend = |upstream: &Route| {
+            let upstream = if upstream.links.len() < LONGEST_ROUTE { upstream } else { &too_long };
+            Route {
+                layers: layers.iter().chain(&upstream.layers).cloned().collect(),
+                links: std::iter::once(&edge.link).chain(&upstream.links).cloned().collect(),
+                assumptions: edge.assumption.iter().chain(&upstream.assumptions).cloned().collect(),
+                behind_queue: upstream.behind_queue,
+            }
+        };
+        Some(self.worst(edge.from).iter().map(extend).collect())
+    }
+
+    /// The routes to a node that repeat it most: if it fails at once, if it hangs, and on paper.
+    fn worst(&mut self, node: Node) -> Arc<[Route]> {
+        if let Some(known) = self.worst.get(&node) {
+            return known.clone();
+        }
+        let entries = self.entries(node);
+        let routes: Vec<&Route> = entries.iter().flatten().collect();
+        let run = self.function(node).map(code::failing_run).unwrap_or_else(|| {
+            let fails = vec![(Matcher::symptoms(&Symptom::ALL), vec![Outcome::Raised(None)])];
+            vec![Layer::translate("workflow", Role::Workflow, fails)]
+        });
+        let measure = |route: &&Route| {
+            let layers = run.iter().chain(route.layers.iter().map(|layer| &**layer));
+            let tally = Tally::of(&layers.map(|layer| &layer.behaviour).collect::<Vec<_>>());
+            [tally.reachable[Fault::Error], tally.reachable[Fault::Hang], tally.configured]
+        };
+        let measures: Vec<[Count; 3]> = if routes.len() == 1 {
+            vec![[Count::ONE; 3]]
+        } else {
+            routes.iter().map(measure).collect()
+        };
+        let best =
+            |by: usize| (0..routes.len()).rev().max_by_key(|&at| (measures[at][by], measures[at]));
+        let mut chosen: Vec<usize> = (0..3).filter_map(best).collect();
+        chosen.sort_unstable();
+        chosen.dedup();
+        let worst: Arc<[Route]> = chosen.into_iter().map(|at| routes[at].clone()).collect();
+        self.worst.insert(node, worst.clone());
+        worst
+    }
+
+    /// A function's async settings say how it is meant to be invoked, when no trigger does.
+    fn untriggered(&self, node: Node) -> Vec<Route> {
+        let Some(function) = self.function(node) else { return vec![Route::default()] };
+        let invoked = |span, layer: Layer| Route {
+            layers: vec![Arc::new(layer.at(span))],
+            ..Route::from(Link::new("async invoke", "", span))
+        };
+        let by_settings = |settings: &'a crate::AsyncSettings| {
+            invoked(&settings.span, platform::asynchronous(function, settings.qualifier.as_deref()))
+        };
+        match (&function.async_settings[..], &function.dead_letter) {
+            ([], None) => {
+                let assumptions =
+                    vec!["no trigger is known, so the function is taken to run once".to_owned()];
+                vec![Route { assumptions, ..Route::default() }]
+            }
+            ([], Some(span)) => {
+                let reason =
+                    "no trigger is known, and a dead-letter queue suggests an asynchronous one";
+                let doubt = Some(Doubt::unless(reason, Behaviour::Retry(Vec::new())));
+                vec![invoked(span, Layer { doubt, ..platform::asynchronous(function, None) })]
+            }
+            (settings, _) => settings.iter().map(by_settings).collect(),
+        }
+    }
+}
+
+/// Adds a route, or only its name if one that behaves alike is there: fifty API paths are one way in.
+fn add_folded(entries: &mut Vec<Vec<Route>>, route: Route) {
+    let mut recent =
+        entries.iter_mut().rev().take(FOLD_WINDOW).filter_map(|entry| entry.first_mut());
+    match recent.find(|other| other.behaves_like(&route)) {
+        Some(alike) => {
+            let (kept, name) = (&mut alike.links[0], &route.links[0].name);
+            if kept.name != *name && kept.also.last() != Some(name) {
+                kept.also.push(name.clone());
+            }
+        }
+        None => entries.push(vec![route]),
+    }
+}

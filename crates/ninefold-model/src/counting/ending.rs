@@ -1,0 +1,206 @@
+//! The ways in which each level of a chain can end, under one fault.
+
+use std::time::Duration;
+
+use super::pace::{Pace, longest};
+use crate::{Behaviour, Count, Fault, Outcome, Policy, Symptom};
+
+/// One outcome of a level, with the most requests and the range of time that lead to it.
+#[derive(Clone, Debug)]
+struct Ending {
+    outcome: Outcome,
+    requests: Count,
+    fastest: Duration,
+    slowest: Duration,
+}
+
+impl Ending {
+    fn at(outcome: Outcome, requests: Count, time: Duration) -> Self {
+        Self { outcome, requests, fastest: time, slowest: time }
+    }
+
+    fn hung(requests: Count) -> Self {
+        Self::at(Outcome::Hung, requests, Duration::MAX)
+    }
+}
+
+/// Level 0 is one request, and level `n` is the first `n` layers round it.
+pub(super) struct Levels<'a> {
+    layers: &'a [&'a Behaviour],
+    endings: Vec<Vec<Ending>>,
+}
+
+impl<'a> Levels<'a> {
+    pub(super) fn new(layers: &'a [&'a Behaviour], fault: Fault) -> Self {
+        let request = match fault {
+            Fault::Error => Ending::at(Outcome::Failed(Symptom::Error), Count::ONE, Duration::ZERO),
+            Fault::Throttle => {
+                Ending::at(Outcome::Failed(Symptom::Throttle), Count::ONE, Duration::ZERO)
+            }
+            Fault::Hang => Ending::hung(Count::ONE),
+        };
+        let mut levels = Self { layers, endings: Vec::with_capacity(layers.len() + 1) };
+        levels.endings.push(vec![request]);
+        for index in 0..layers.len() {
+            let endings = merged(levels.through(index));
+            levels.endings.push(endings);
+        }
+        levels
+    }
+
+    /// The policies of a layer that own an outcome which it is handed.
+    pub(super) fn policies_used(&self, layer: usize) -> impl Iterator<Item = usize> {
+        let policies = match self.layers[layer] {
+            Behaviour::Retry(policies) => policies.as_slice(),
+            _ => &[],
+        };
+        self.endings[layer].iter().filter_map(|ending| owner(policies, ending))
+    }
+
+    /// The most requests that a level starts if it is stopped after `budget`.
+    pub(super) fn within(&self, level: usize, budget: Duration) -> Count {
+        if budget.is_zero() {
+            return Count::ZERO;
+        }
+        let Some(inner) = level.checked_sub(1) else { return Count::ONE };
+        match self.layers[inner] {
+            _ if budget == Duration::MAX => self.most(level),
+            Behaviour::Wait { .. } => self.most(level),
+            Behaviour::Deadline { limit, .. } => self.within(inner, budget.min(limit.value)),
+            Behaviour::Retry(policies) => {
+                // Taking the best of each part on its own keeps this linear, and can only overcount.
+                let mut before_last = Count::ZERO;
+                let mut left = None;
+                for (ending, policy) in retried(policies, &self.endings[inner]) {
+                    let pace = Pace::fastest(policy, ending.fastest, budget);
+                    before_last = before_last.max(pace.retries * ending.requests);
+                    left = left.max(Some(budget.saturating_sub(pace.last_start)));
+                }
+                (before_last + self.within(inner, left.unwrap_or(budget)))
+                    .max(self.within_one_pass(inner, budget, left))
+            }
+            _ => self.within(inner, budget),
+        }
+    }
+
+    /// With several endings, one that is not retried may send more in one pass than the rest in many.
+    fn within_one_pass(&self, inner: usize, budget: Duration, left: Option<Duration>) -> Count {
+        let fits = |ending: &&Ending| left.is_some() && ending.fastest < budget;
+        self.endings[inner]
+            .iter()
+            .filter(fits)
+            .map(|ending| ending.requests)
+            .max()
+            .unwrap_or(Count::ZERO)
+    }
+
+    fn most(&self, level: usize) -> Count {
+        self.endings[level].iter().map(|ending| ending.requests).max().unwrap_or(Count::ZERO)
+    }
+
+    /// The endings of a layer, from those that it is handed.
+    fn through(&self, layer: usize) -> Vec<Ending> {
+        let handed = &self.endings[layer];
+        let cut = |limit: Duration| {
+            let in_time = handed.iter().filter(move |ending| ending.fastest < limit);
+            in_time
+                .map(move |ending| Ending { slowest: ending.slowest.min(limit), ..ending.clone() })
+        };
+        match self.layers[layer] {
+            Behaviour::Retry(policies) => after_retries(policies, handed),
+            Behaviour::Deliver(_) => handed.clone(),
+            Behaviour::Deadline { limit, outcome } => {
+                let limit = limit.value;
+                let can_pass =
+                    handed.iter().any(|ending| ending.slowest > limit || ending.fastest >= limit);
+                let stopped =
+                    can_pass.then(|| Ending::at(outcome.clone(), self.within(layer, limit), limit));
+                cut(limit).chain(stopped).collect()
+            }
+            Behaviour::Wait { limit, outcome } => {
+                let Some(limit) = limit.value else { return handed.clone() };
+                let late = handed
+                    .iter()
+                    .filter(|ending| ending.slowest > limit || ending.fastest >= limit);
+                cut(limit)
+                    .chain(late.map(|ending| Ending::at(outcome.clone(), ending.requests, limit)))
+                    .collect()
+            }
+            Behaviour::Translate(rules) => {
+                let translate = |ending: &'_ Ending| -> Vec<Ending> {
+                    match rules.iter().find(|(matcher, _)| matcher.matches(&ending.outcome)) {
+                        Some((_, outcomes)) => outcomes
+                            .iter()
+                            .map(|outcome| Ending { outcome: outcome.clone(), ..*ending })
+                            .collect(),
+                        None => vec![ending.clone()],
+                    }
+                };
+                handed.iter().flat_map(translate).collect()
+            }
+            Behaviour::AwaitCallback => {
+                let stall = |ending: &Ending| match ending.outcome {
+                    Outcome::Succeeded => Ending::hung(ending.requests),
+                    _ => ending.clone(),
+                };
+                handed.iter().map(stall).collect()
+            }
+        }
+    }
+}
+
+fn owner(policies: &[Policy], ending: &Ending) -> Option<usize> {
+    policies.iter().position(|policy| policy.retries_on.matches(&ending.outcome))
+}
+
+fn retried<'a>(
+    policies: &'a [Policy],
+    handed: &'a [Ending],
+) -> impl Iterator<Item = (&'a Ending, &'a Policy)> {
+    handed.iter().filter_map(|ending| Some((ending, &policies[owner(policies, ending)?])))
+}
+
+/// The attempts before the last all end in a retried outcome. The last may end in any.
+fn after_retries(policies: &[Policy], handed: &[Ending]) -> Vec<Ending> {
+    let mut requests_before = Count::ZERO;
+    let mut latest_start = Duration::ZERO;
+    let mut paces = Vec::with_capacity(handed.len());
+    for ending in handed {
+        paces.push(owner(policies, ending).map(|at| {
+            let pace = Pace::fastest(&policies[at], ending.fastest, Duration::MAX);
+            requests_before = requests_before.max(pace.retries * ending.requests);
+            latest_start = latest_start.max(longest(&policies[at], pace.retries, ending.slowest));
+            pace
+        }));
+    }
+    let finish = |(ending, pace): (&Ending, Option<Pace>)| {
+        let requests = requests_before + ending.requests;
+        let earliest_start = pace.map_or(Duration::ZERO, |pace| pace.gives_up_from);
+        if earliest_start == Duration::MAX {
+            return Ending::hung(requests);
+        }
+        Ending {
+            outcome: ending.outcome.clone(),
+            requests,
+            fastest: earliest_start.saturating_add(ending.fastest),
+            slowest: latest_start.max(earliest_start).saturating_add(ending.slowest),
+        }
+    };
+    handed.iter().zip(paces).map(finish).collect()
+}
+
+/// One ending for each outcome, wide enough to hold all that led to it.
+fn merged(endings: Vec<Ending>) -> Vec<Ending> {
+    let mut distinct: Vec<Ending> = Vec::with_capacity(endings.len());
+    for ending in endings {
+        match distinct.iter_mut().find(|other| other.outcome == ending.outcome) {
+            Some(other) => {
+                other.requests = other.requests.max(ending.requests);
+                other.fastest = other.fastest.min(ending.fastest);
+                other.slowest = other.slowest.max(ending.slowest);
+            }
+            None => distinct.push(ending),
+        }
+    }
+    distinct
+}

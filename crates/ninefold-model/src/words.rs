@@ -1,0 +1,76 @@
+//! Times and waits as people say them.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::{Backoff, Count, Jitter, Schedule};
+
+/// Displays a time in the unit that suits it: `25 ms`, `120 s`, `6 h`, `4 days`.
+pub struct Spoken(pub Duration);
+
+impl fmt::Display for Spoken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seconds = self.0.as_secs();
+        let whole = |unit: u64, from: u64| {
+            self.0.subsec_nanos() == 0 && seconds >= from && seconds.is_multiple_of(unit)
+        };
+        if whole(86_400, 172_800) {
+            write!(f, "{} days", Count::Finite(seconds / 86_400))
+        } else if whole(3_600, 3_600) {
+            write!(f, "{} h", Count::Finite(seconds / 3_600))
+        } else if whole(60, 1_200) {
+            write!(f, "{} min", Count::Finite(seconds / 60))
+        } else if whole(1, 0) {
+            write!(f, "{} s", Count::Finite(seconds))
+        } else if seconds == 0 {
+            write!(f, "{} ms", (self.0.as_secs_f64() * 10_000.0).round() / 10.0)
+        } else {
+            write!(f, "{} s", (self.0.as_secs_f64() * 100.0).round() / 100.0)
+        }
+    }
+}
+
+impl fmt::Display for Backoff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const WAITS_SHOWN: usize = 3;
+        match &self.schedule {
+            Schedule::Unknown => return f.write_str("unknown"),
+            _ if self.delay(0).most.is_zero() && self.delay(u64::MAX).most.is_zero() => {
+                return f.write_str("none");
+            }
+            Schedule::Exponential { first, factor } => {
+                write!(f, "{}", Spoken(*first))?;
+                match *factor {
+                    1.0 => {}
+                    // Full jitter over a doubling wait is the SDKs' norm, and needs no more words.
+                    2.0 if self.jitter == Jitter::FULL => {}
+                    2.0 => f.write_str(" doubling")?,
+                    _ => write!(f, " growing x{factor}")?,
+                }
+            }
+            Schedule::Linear { first, step } => {
+                write!(f, "{} growing by {}", Spoken(*first), Spoken(*step))?
+            }
+            Schedule::Listed(waits) => {
+                let shown: Vec<_> =
+                    waits.iter().take(WAITS_SHOWN).map(|wait| Spoken(*wait).to_string()).collect();
+                write!(
+                    f,
+                    "{}{}",
+                    shown.join(", "),
+                    if waits.len() > WAITS_SHOWN { ", ..." } else { "" }
+                )?;
+            }
+        }
+        match self.jitter {
+            Jitter::None => Ok(()),
+            Jitter::FULL => f.write_str(", full jitter"),
+            _ => f.write_str(", jitter"),
+        }
+    }
+}
+
+/// `1 function`, `2 functions`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", Count::Finite(count as u64), if count == 1 { "" } else { "s" })
+}
