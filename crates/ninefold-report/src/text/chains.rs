@@ -1,0 +1,290 @@
+//! Each chain as a small table, from its trigger down to its call.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use ninefold_model::{
+    Behaviour, CallSite, CallerKind, Chain, Count, Effect, Factor, Fault, Level, Origin, Report,
+    Spoken, TimeLimit, counted,
+};
+
+use super::style::{self, FAINT, PLAIN, STRONG, paint};
+use super::table::{self, Row};
+use super::{TextOptions, fold};
+
+const TABLES_SHOWN: usize = 4;
+const LINES_SHOWN: usize = 12;
+const CALLS_SHOWN: usize = 4;
+const LINKS_SHOWN: usize = 4;
+const HEADLINE_WIDTH: usize = 81;
+const COLUMNS: [usize; 4] = [18, 8, 18, 0];
+
+pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+    // Chains that differ only in the call are one table. What is set at the same place is the same.
+    let groups = fold(report.chains.iter().enumerate(), |&(index, chain)| {
+        let factor = |f: Factor<'_>| {
+            (f.layer.owner.clone(), f.multiplier(), f.policy.attempts.origin.span().cloned())
+        };
+        let counts = (chain.tally.configured, chain.tally.reachable, chain.is_assumed());
+        (
+            options.in_full.then_some(index),
+            &chain.call.caller,
+            &chain.route,
+            counts,
+            chain.factors().map(factor).collect::<Vec<_>>(),
+        )
+    });
+    let groups: Vec<Vec<&Chain>> = groups
+        .into_iter()
+        .map(|group| group.into_iter().map(|(_, chain)| chain).collect())
+        .collect();
+    let mut levels = HashMap::new();
+    for finding in &report.findings {
+        levels.entry(&finding.primary.span).or_insert(finding.level);
+    }
+    let (tables, rest) = groups.split_at(groups.len().min(options.at_most(TABLES_SHOWN)));
+    for group in tables {
+        let chain = group[0];
+        let is_endless = chain
+            .factors()
+            .any(|factor| factor.effect == Effect::Multiplies && factor.policy.is_endless());
+        let level = if is_endless {
+            Level::Error
+        } else {
+            levels.remove(&chain.call.caller.span).unwrap_or(Level::Note)
+        };
+        write_table(group, level, report.coverage.templates > 1, options, out)?;
+    }
+    if rest.is_empty() {
+        return Ok(());
+    }
+    let (lines, hidden) = rest.split_at(rest.len().min(LINES_SHOWN));
+    let mut rows = vec![Row::new(FAINT, ["at worst", "chain", "call", ""])];
+    rows.extend(lines.iter().map(|group| one_line(group, report.coverage.templates > 1)));
+    table::write(&rows, [0; 4], 0, out)?;
+    if !hidden.is_empty() {
+        let more = counted(hidden.iter().map(Vec::len).sum(), "more chain");
+        writeln!(
+            out,
+            "{}",
+            paint(
+                FAINT,
+                &format!("  and {more}; --all shows every table, --function NAME one function's")
+            )
+        )?;
+    }
+    writeln!(out)
+}
+
+fn one_line(group: &[&Chain], names_template: bool) -> Row<4> {
+    let chain = group[0];
+    let more =
+        if group.len() > 1 { format!(" and {} more", group.len() - 1) } else { String::new() };
+    let template = if names_template { chain.call.caller.span.to_string() } else { String::new() };
+    Row::new(
+        PLAIN,
+        [chain.tally.worst().to_string(), route(chain), call_name(&chain.call) + &more, template],
+    )
+}
+
+fn write_table(
+    group: &[&Chain],
+    level: Level,
+    names_template: bool,
+    options: TextOptions,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let chain = group[0];
+    let route = route(chain);
+    let mut count = match chain.tally.worst() {
+        Count::Unbounded => "no limit on attempts".to_owned(),
+        Count::ONE => "1 attempt".to_owned(),
+        worst => format!("{worst} attempts at worst"),
+    };
+    if chain.is_assumed() {
+        count.push_str(", assumed");
+    }
+    let gap = " ".repeat(HEADLINE_WIDTH.saturating_sub(route.chars().count() + count.len()).max(2));
+    writeln!(out, "{}{gap}{}", paint(STRONG, &route), paint(style::of_level(level), &count))?;
+    if names_template {
+        writeln!(out, "{}", paint(FAINT, &format!("  in {}", chain.call.caller.span)))?;
+    }
+    let mut rows = vec![Row::new(FAINT, ["owner", "attempts", "backoff", "set at"])];
+    let mut is_first = true;
+    for factor in chain.factors() {
+        rows.push(factor_row(factor, is_first));
+        is_first &= factor.effect == Effect::Delivery;
+    }
+    let shown =
+        if group.len() == CALLS_SHOWN + 1 { group.len() } else { options.at_most(CALLS_SHOWN) };
+    for call in group.iter().take(shown).map(|chain| &chain.call) {
+        let at = call.span.as_ref().map(ToString::to_string).unwrap_or_default();
+        rows.push(Row::new(PLAIN, [call_name(call), String::new(), String::new(), at]));
+    }
+    if group.len() > shown {
+        rows.push(Row::new(
+            FAINT,
+            [&format!("and {} more calls", group.len() - shown), "", "", ""],
+        ));
+    }
+    if options.in_full {
+        rows.push(Row::new(FAINT, ["timeout of", "limit", "then", "set at"]));
+        rows.extend(timeout_rows(chain));
+    }
+    table::write(&rows, COLUMNS, 1, out)?;
+    for line in remarks(chain, options) {
+        writeln!(out, "  = {}", paint(PLAIN, &line))?;
+    }
+    writeln!(out)
+}
+
+fn route(chain: &Chain) -> String {
+    let mut parts = vec![chain.call.caller.label().to_owned()];
+    match &chain.route[..] {
+        [] if chain.call.caller_kind == CallerKind::Function => {
+            parts.push("no known trigger".to_owned())
+        }
+        // A rule or an API that makes the call itself is its own trigger.
+        [only] if chain.call.caller_kind == CallerKind::Service && only.name == parts[0] => {
+            parts = vec![only.to_string()]
+        }
+        [nearest @ .., farthest] if nearest.len() > LINKS_SHOWN => {
+            parts.extend(nearest[..LINKS_SHOWN - 1].iter().map(ToString::to_string));
+            parts.extend([
+                format!("{} more", nearest.len() + 1 - LINKS_SHOWN),
+                farthest.to_string(),
+            ]);
+        }
+        links => parts.extend(links.iter().map(ToString::to_string)),
+    }
+    parts.join(" <- ")
+}
+
+fn factor_row(factor: Factor<'_>, is_first: bool) -> Row<4> {
+    let (owner, policy) = (factor.layer.owner.clone(), factor.policy);
+    let attempts = policy.attempts.value;
+    let times = if is_first { "" } else { "x " };
+    let mut origin = origin(&policy.attempts.origin);
+    if let (Origin::Set(_), Some(knob), Some(count)) =
+        (&policy.attempts.origin, &policy.knob, attempts.finite())
+        && knob.counts_retries
+        && factor.layer.doubt.is_none()
+    {
+        origin += &format!(
+            " ({} {})",
+            knob.value_for(count),
+            if count == 2 { "retry" } else { "retries" }
+        );
+    }
+    if let Some(summary) = factor.layer.doubt.as_ref().and_then(|doubt| doubt.summary.as_deref()) {
+        origin += &format!("; {summary}");
+    }
+    let amount = attempts.finite().map_or("no limit".to_owned(), |_| attempts.to_string());
+    match factor.effect {
+        Effect::Multiplies => {
+            let backoff =
+                if attempts == Count::ONE { String::new() } else { policy.backoff.to_string() };
+            Row::new(PLAIN, [owner, format!("{times}{amount}"), backoff, origin])
+        }
+        Effect::Idle => {
+            Row::new(FAINT, [owner, format!("{times}1"), "not on this failure".to_owned(), origin])
+        }
+        Effect::Delivery => {
+            Row::new(FAINT, [owner, format!("({amount})"), "does not multiply".to_owned(), origin])
+        }
+    }
+}
+
+fn timeout_rows(chain: &Chain) -> impl Iterator<Item = Row<4>> {
+    chain.layers.iter().rev().filter_map(|layer| {
+        let (limit, from, then) = match (layer.time_allowed(), &layer.behaviour) {
+            (Some((None, from)), _) => ("none".to_owned(), from, "waits for ever"),
+            (Some((Some(limit), from)), Behaviour::Deadline { .. }) => {
+                (Spoken(limit).to_string(), from, "is stopped")
+            }
+            (Some((Some(limit), from)), _) => (Spoken(limit).to_string(), from, "stops waiting"),
+            (None, _) => {
+                match layer.policies().iter().find_map(|policy| policy.time_limit.as_ref())? {
+                    TimeLimit::Age(age) => {
+                        (Spoken(age.value).to_string(), &age.origin, "stops retrying")
+                    }
+                    TimeLimit::GiveUp(after) => {
+                        let at = layer.span.as_ref().map(ToString::to_string).unwrap_or_default();
+                        return Some(Row::new(
+                            PLAIN,
+                            [&layer.owner, &Spoken(*after).to_string(), "stops retrying", &at],
+                        ));
+                    }
+                }
+            }
+        };
+        Some(Row::new(PLAIN, [&layer.owner, &limit, then, &origin(from)]))
+    })
+}
+
+fn origin(origin: &Origin) -> String {
+    match origin {
+        Origin::Set(span) => span.to_string(),
+        Origin::Default(which) => which.to_string(),
+        Origin::Assumed { at: Some(span), .. } => format!("assumed for {span}"),
+        Origin::Assumed { at: None, .. } => "assumed".to_owned(),
+    }
+}
+
+/// What the table alone would leave a reader wondering about.
+fn remarks(chain: &Chain, options: TextOptions) -> Vec<String> {
+    let tally = &chain.tally;
+    let endless = chain.factors().filter(|factor| factor.effect == Effect::Multiplies);
+    let mut lines: Vec<_> = endless
+        .filter_map(|factor| {
+            Some(format!("{} retries {}", factor.layer.owner, factor.policy.ended_by.as_ref()?))
+        })
+        .collect();
+    if options.in_full || tally.reachable[Fault::Error] != tally.configured {
+        let [error, throttle, hang] = Fault::ALL.map(|fault| tally.reachable[fault]);
+        let configured = tally.configured;
+        lines.push(format!("{configured} configured; reachable: {error} on an error, {throttle} on a throttle, {hang} on a hang"));
+    }
+    if options.in_full {
+        lines.extend(chain.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));
+    }
+    lines
+}
+
+fn call_name(call: &CallSite) -> String {
+    let service = call.service.as_deref().map(service_name);
+    match (service, &call.operation, &call.span) {
+        (Some(service), Some(operation), _) => format!("{service} {operation}"),
+        (Some(service), None, None) => format!("{service} call, assumed"),
+        (Some(service), None, Some(_)) => format!("{service} call"),
+        (None, Some(operation), _) => operation.clone(),
+        (None, None, None) => "one call, assumed".to_owned(),
+        (None, None, Some(_)) => "an AWS call".to_owned(),
+    }
+}
+
+/// botocore's name for a service, as AWS writes it.
+fn service_name(service: &str) -> String {
+    const SPELLED: [(&str, &str); 9] = [
+        ("cloudformation", "CloudFormation"),
+        ("cloudfront", "CloudFront"),
+        ("cloudwatch", "CloudWatch"),
+        ("cognito-idp", "Cognito"),
+        ("dynamodb", "DynamoDB"),
+        ("events", "EventBridge"),
+        ("iot", "IoT"),
+        ("secretsmanager", "Secrets Manager"),
+        ("stepfunctions", "Step Functions"),
+    ];
+    const ACRONYM_LETTERS: usize = 3;
+    match SPELLED.iter().find(|(name, _)| *name == service) {
+        Some((_, spelled)) => (*spelled).to_owned(),
+        None if service.len() <= ACRONYM_LETTERS || service == "http" => service.to_uppercase(),
+        None => service
+            .chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(service.chars().skip(1))
+            .collect(),
+    }
+}

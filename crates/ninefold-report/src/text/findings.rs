@@ -1,0 +1,121 @@
+//! Findings and unreadable files, in rustc's style.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Element, Group, Renderer, Snippet};
+use ninefold_model::{Finding, Label, Level, Problem};
+
+use super::style::printable;
+use super::{TextOptions, fold};
+
+const OTHERS_SHOWN: usize = 5;
+/// A longer line is generated, and may hold a whole template. It is named and not quoted.
+const LONGEST_QUOTED_LINE: usize = 400;
+/// Labels this many lines apart or fewer share a quotation.
+const LINES_IN_ONE_QUOTE: usize = 300;
+
+pub(super) fn write(
+    findings: &[Finding],
+    options: TextOptions,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let shown = findings.iter().filter(|finding| options.notes || finding.level > Level::Note);
+    for alike in
+        fold(shown, |finding| (finding.rule, finding.level, &finding.message, &finding.help))
+    {
+        let (finding, others) = (alike[0], &alike[1..]);
+        let level = match finding.level {
+            Level::Error => annotate_snippets::Level::ERROR,
+            Level::Warning => annotate_snippets::Level::WARNING,
+            Level::Note => annotate_snippets::Level::NOTE,
+        };
+        let title =
+            level.primary_title(printable(&finding.headline()).into_owned()).id(finding.rule);
+        let mut group =
+            Group::with_title(title).elements(quotations(&finding.primary, &finding.related));
+        group = group.elements(
+            finding.assumptions.iter().map(|assumption| remark("assumed", [assumption.clone()])),
+        );
+        group = group.elements(finding.help.iter().map(|help| remark("help", [help.clone()])));
+        if !others.is_empty() {
+            let shown = others.len().min(options.at_most(OTHERS_SHOWN));
+            let places = others[..shown]
+                .iter()
+                .map(|other| format!("{} at {}", other.subjects[0], other.primary.span));
+            let rest = (others.len() > shown)
+                .then(|| format!("and {} more; --all lists them", others.len() - shown));
+            group = group.element(remark("likewise", places.chain(rest)));
+        }
+        writeln!(out, "{}\n", Renderer::styled().render(&[group]))?;
+    }
+    Ok(())
+}
+
+/// Names each infrastructure file that could not be read, with the line and the cause.
+pub fn write_problems(problems: &[Problem], out: &mut impl Write) -> io::Result<()> {
+    for problem in problems {
+        let title =
+            printable(&format!("cannot read {}: {}", problem.file, problem.message)).into_owned();
+        let label = problem.span.clone().map(|span| Label { span, text: String::new() });
+        let group = Group::with_title(annotate_snippets::Level::ERROR.primary_title(title))
+            .elements(label.iter().flat_map(|label| quotations(label, &[])));
+        writeln!(out, "{}", Renderer::styled().render(&[group]))?;
+    }
+    Ok(())
+}
+
+/// Says why a command could not be carried out.
+pub fn write_error(message: &str, out: &mut impl Write) -> io::Result<()> {
+    let title = annotate_snippets::Level::ERROR.primary_title(printable(message));
+    writeln!(out, "{}", Renderer::styled().render(&[Group::with_title(title)]))
+}
+
+fn remark(name: &'static str, lines: impl IntoIterator<Item = String>) -> Element<'static> {
+    let lines: Vec<_> = lines.into_iter().map(|line| printable(&line).into_owned()).collect();
+    annotate_snippets::Level::NOTE.with_name(name).message(lines.join("\n")).into()
+}
+
+/// The labelled lines, nearby ones together. Only those lines are handed over, as files can be huge.
+fn quotations<'a>(primary: &'a Label, related: &'a [Label]) -> Vec<Element<'a>> {
+    let labels = std::iter::once(primary).chain(related);
+    let (quoted, named): (Vec<_>, Vec<_>) = labels.partition(|label| {
+        label.span.source().line_range(label.span.line()).len() <= LONGEST_QUOTED_LINE
+    });
+    let mut clusters: Vec<Vec<&Label>> = Vec::new();
+    for label in quoted {
+        let is_near = |first: &Label| {
+            first.span.source().path() == label.span.source().path()
+                && first.span.line().abs_diff(label.span.line()) <= LINES_IN_ONE_QUOTE
+        };
+        match clusters.iter_mut().find(|cluster| is_near(cluster[0])) {
+            Some(cluster) => cluster.push(label),
+            None => clusters.push(vec![label]),
+        }
+    }
+    let quote = |cluster: Vec<&'a Label>| {
+        let source = cluster[0].span.source();
+        let lines = cluster.iter().map(|label| label.span.line());
+        let (first, last) = (lines.clone().min().unwrap_or(1), lines.max().unwrap_or(1));
+        let start = source.line_range(first).start;
+        let annotation = |label: &&'a Label| {
+            let (range, line_end) = (label.span.range(), source.line_range(label.span.line()).end);
+            let kind = if std::ptr::eq(*label, primary) {
+                AnnotationKind::Primary
+            } else {
+                AnnotationKind::Context
+            };
+            let text = Some(printable(&label.text)).filter(|text| !text.is_empty());
+            kind.span(range.start.min(line_end) - start..range.end.min(line_end) - start)
+                .label(text)
+        };
+        Snippet::source(&source.text()[start..source.line_range(last).end])
+            .line_start(first)
+            .path(printable(source.shown_as()))
+            .annotations(cluster.iter().map(annotation))
+            .into()
+    };
+    let name = |label: &Label| {
+        remark("at", [format!("{}: {}", label.span, label.text).trim_end_matches(": ").to_owned()])
+    };
+    clusters.into_iter().map(quote).chain(named.into_iter().map(name)).collect()
+}

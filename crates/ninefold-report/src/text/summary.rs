@@ -1,0 +1,87 @@
+//! The last lines: what was read, what was assumed and what was not analysed.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use ninefold_model::{Coverage, Gap, Level, Report, counted};
+
+use super::style::{self, FAINT, PLAIN, STRONG, paint};
+use super::{TextOptions, fold};
+
+const ASSUMPTIONS_SHOWN: usize = 5;
+const GAPS_SHOWN: usize = 8;
+
+pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+    if !options.in_full {
+        let mut assumptions =
+            fold(report.chains.iter().flat_map(|chain| &chain.assumptions), |assumption| {
+                *assumption
+            });
+        assumptions.sort_by_key(|alike| Reverse(alike.len()));
+        let lines = assumptions
+            .iter()
+            .map(|alike| format!("{} ({})", alike[0], counted(alike.len(), "chain")));
+        write_list("Assumed", lines, options.at_most(ASSUMPTIONS_SHOWN), out)?;
+    }
+    let mut gaps = fold(report.gaps.iter().enumerate(), |&(index, gap)| {
+        (options.all.then_some(index), &gap.reason, &gap.remedy)
+    });
+    gaps.sort_by_key(|alike| Reverse(alike.len()));
+    let lines = gaps.iter().map(|alike| gap_line(alike[0].1, alike.len() - 1));
+    write_list("Not analysed", lines, options.at_most(GAPS_SHOWN), out)?;
+    writeln!(out, "{} {}", read(report.coverage, report.chains.len()), verdict(report, options))
+}
+
+fn write_list(
+    title: &str,
+    lines: impl ExactSizeIterator<Item = String>,
+    shown: usize,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let count = lines.len();
+    if count == 0 {
+        return Ok(());
+    }
+    writeln!(out, "{}", paint(STRONG, title))?;
+    for line in lines.take(shown) {
+        writeln!(out, "  - {}", paint(PLAIN, &line))?;
+    }
+    if count > shown {
+        writeln!(
+            out,
+            "{}",
+            paint(FAINT, &format!("  and {} more; --all lists them", count - shown))
+        )?;
+    }
+    writeln!(out)
+}
+
+fn gap_line(gap: &Gap, others: usize) -> String {
+    let more = if others > 0 { format!(" and {others} more") } else { String::new() };
+    format!("{}{more}: {}", gap.heading(), gap.explanation())
+}
+
+fn read(coverage: Coverage, chains: usize) -> String {
+    let mut parts = vec![counted(coverage.templates, "template")];
+    if coverage.workflows > 0 {
+        parts.push(counted(coverage.workflows, "workflow"));
+    }
+    let functions = counted(coverage.functions, "function");
+    let code = match coverage.functions_read {
+        read if read == coverage.functions => functions,
+        read => format!("the code of {read} of {functions}"),
+    };
+    format!("Read {} and {code}: {}.", parts.join(", "), counted(chains, "chain"))
+}
+
+fn verdict(report: &Report, options: TextOptions) -> String {
+    let part = |level: Level| {
+        let count = report.findings.iter().filter(|finding| finding.level == level).count();
+        let hint =
+            if level == Level::Note && !options.notes { " (--notes shows them)" } else { "" };
+        (count > 0).then(|| paint(style::of_level(level), &counted(count, level.name())) + hint)
+    };
+    let parts: Vec<_> =
+        [Level::Error, Level::Warning, Level::Note].into_iter().filter_map(part).collect();
+    if parts.is_empty() { "No findings.".to_owned() } else { format!("{}.", parts.join(", ")) }
+}

@@ -1,0 +1,195 @@
+//! `retry-multiplication`: layers that each retry the same failure multiply.
+
+use std::collections::HashSet;
+
+use ninefold_model::{
+    Analysis, Chain, Count, Effect, Factor, Fault, Finding, Label, Level, Origin, Role, Tally,
+};
+
+use crate::Limits;
+use crate::causes::Causes;
+
+const RULE: &str = "retry-multiplication";
+const USUAL_LIMIT: u64 = 8;
+/// AWS advises 5 receives, which leaves the SDK two attempts.
+const LIMIT_BEHIND_A_QUEUE: u64 = 10;
+const ERROR_ABOVE: u64 = 100;
+
+pub(crate) fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
+    let mut excesses: Vec<_> =
+        analysis.chains.iter().filter_map(|chain| Excess::of(chain, limits)).collect();
+    excesses.sort_by_key(|excess| std::cmp::Reverse(excess.level));
+    let mut reported = HashSet::new();
+    let mut causes = Causes::new();
+    for excess in excesses {
+        let chain = excess.chain;
+        let caller = &chain.call.caller;
+        // The worst call stands for all that one caller makes under the same outer layers.
+        let is_outer =
+            |factor: &&Factor<'_>| matches!(factor.layer.role, Role::Platform | Role::Workflow);
+        let outer: Vec<_> = excess.factors.iter().filter(is_outer).map(place).collect();
+        if !reported.insert((&caller.span, outer)) {
+            continue;
+        }
+        // Callers share a cause when they share every setting, as they do through Globals or a module.
+        let places: Vec<_> = excess.factors.iter().map(place).collect();
+        let is_shared = places.iter().any(|(_, _, span)| span.is_some());
+        let cause = (places, excess.level, excess.attempts, (!is_shared).then_some(&caller.span));
+        causes.add(cause, caller.label(), || excess.finding());
+    }
+    causes.into_findings()
+}
+
+fn place<'a>(factor: &Factor<'a>) -> (&'a str, Count, Option<&'a ninefold_syntax::Span>) {
+    (&factor.layer.owner, factor.policy.attempts.value, factor.policy.attempts.origin.span())
+}
+
+/// A chain that is over its limit.
+struct Excess<'a> {
+    chain: &'a Chain,
+    limit: u64,
+    level: Level,
+    fault: Fault,
+    attempts: Count,
+    /// The layers that repeat the call under `fault`, outermost first.
+    factors: Vec<Factor<'a>>,
+}
+
+impl<'a> Excess<'a> {
+    fn of(chain: &'a Chain, limits: Limits) -> Option<Self> {
+        let limit = limits.max_attempts.unwrap_or(if chain.behind_queue {
+            LIMIT_BEHIND_A_QUEUE
+        } else {
+            USUAL_LIMIT
+        });
+        let (level, fault) = verdict(&chain.tally, limit)?;
+        let if_wrong = chain
+            .alternatives
+            .iter()
+            .map(|tally| verdict(tally, limit).map_or(Level::Note, |(level, _)| level));
+        let repeats = |factor: &Factor<'_>| {
+            factor.effect == Effect::Multiplies && chain.tally.parts[factor.index].repeats[fault]
+        };
+        Some(Self {
+            chain,
+            limit,
+            level: if_wrong.fold(level, Level::min),
+            fault,
+            attempts: chain.tally.reachable[fault],
+            factors: chain.factors().filter(repeats).collect(),
+        })
+    }
+
+    fn finding(&self) -> Finding {
+        let (chain, attempts) = (self.chain, self.attempts);
+        let failed = match self.fault {
+            Fault::Error => "failed",
+            Fault::Throttle => "throttled",
+            Fault::Hang => "unanswered",
+        };
+        let product: Vec<_> =
+            self.factors.iter().map(|factor| factor.multiplier().to_string()).collect();
+        let on_paper =
+            self.factors.iter().fold(Count::ONE, |product, factor| product * factor.multiplier());
+        let cut = if on_paper > attempts {
+            format!(", cut to {attempts} by time limits")
+        } else {
+            String::new()
+        };
+        let mut related: Vec<_> = self.factors.iter().filter_map(layer_label).collect();
+        related.extend(chain.call.span.iter().filter(|&span| *span != chain.call.caller.span).map(
+            |span| {
+                let client = self.factors.last().filter(|factor| factor.span().is_none());
+                let text = client.map_or_else(|| "the call".to_owned(), describe);
+                Label { span: span.clone(), text }
+            },
+        ));
+        Finding {
+            rule: RULE,
+            level: self.level,
+            subjects: vec![chain.call.caller.label().to_owned()],
+            message: format!(
+                "one {failed} call is attempted up to {attempts} times; the limit is {}",
+                self.limit
+            ),
+            primary: Label {
+                span: chain.call.caller.span.clone(),
+                text: format!("{} attempts{cut}", product.join(" x ")),
+            },
+            related,
+            help: self.help(),
+            assumptions: if self.level == Level::Note {
+                chain.assumptions.clone()
+            } else {
+                Vec::new()
+            },
+        }
+    }
+
+    /// Lowers the innermost counts first, each no further than it must go.
+    fn help(&self) -> Option<String> {
+        let fits = |changes: &[(usize, u64)]| {
+            verdict(&self.chain.tally_with(changes), self.limit).is_none()
+        };
+        let mut changes = Vec::new();
+        let mut orders = Vec::new();
+        for factor in self.chain.factors().rev().filter(|factor| factor.multiplier() > Count::ONE) {
+            let (Some(knob), Some(now)) = (&factor.policy.knob, factor.multiplier().finite())
+            else {
+                continue;
+            };
+            let is_enough = |attempts: u64| {
+                let changes = [&changes[..], &[(factor.index, attempts)]].concat();
+                fits(&changes)
+                    && self.chain.tally_with(&changes).worst() <= Count::Finite(self.limit)
+            };
+            let enough = (1..now.min(self.limit.saturating_add(1)).min(ERROR_ABOVE))
+                .rev()
+                .find(|&attempts| is_enough(attempts));
+            let attempts = enough.unwrap_or(1);
+            changes.push((factor.index, attempts));
+            let place = match &factor.policy.attempts.origin {
+                Origin::Set(_) => String::new(),
+                _ => format!(" {}", knob.place),
+            };
+            orders.push(format!("`{}` to {}{place}", knob.name, knob.value_for(attempts)));
+            if enough.is_some() {
+                break;
+            }
+        }
+        let left = self.chain.tally_with(&changes).worst();
+        (!orders.is_empty()).then(|| format!("set {}, which leaves {left}", orders.join(" and ")))
+    }
+}
+
+/// The level that some counts deserve, and the fault that earns it.
+fn verdict(tally: &Tally, limit: u64) -> Option<(Level, Fault)> {
+    if tally.configured == Count::Unbounded {
+        return None;
+    }
+    if tally.worst() > Count::Finite(ERROR_ABOVE.max(limit)) {
+        return Some((Level::Error, tally.worst_fault()));
+    }
+    let multiplies = |fault: &Fault| {
+        tally.reachable[*fault] > Count::Finite(limit) && tally.repeating(*fault).count() > 1
+    };
+    let fault = Fault::ALL
+        .into_iter()
+        .rev()
+        .filter(multiplies)
+        .max_by_key(|&fault| tally.reachable[fault])?;
+    Some((Level::Warning, fault))
+}
+
+fn layer_label(factor: &Factor<'_>) -> Option<Label> {
+    Some(Label { span: factor.span()?.clone(), text: describe(factor) })
+}
+
+fn describe(factor: &Factor<'_>) -> String {
+    let how = match &factor.policy.attempts.origin {
+        Origin::Set(_) => "",
+        Origin::Default(_) => " by default",
+        Origin::Assumed { .. } => ", assumed",
+    };
+    format!("{}: {} attempts{how}", factor.layer.owner, factor.multiplier())
+}
