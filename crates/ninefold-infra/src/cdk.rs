@@ -37,7 +37,8 @@ impl<'a> Assemblies<'a> {
         resource: &Node,
         location: Option<&str>,
     ) -> Option<Utf8PathBuf> {
-        if let Some(path) = metadata(resource, "aws:asset:path") {
+        let recorded = resource.get("Metadata").and_then(|metadata| metadata.get("aws:asset:path"));
+        if let Some(path) = recorded.and_then(Node::as_str) {
             return Some(normalize(&folder.join(path)));
         }
         let hash = location?.rsplit('/').next()?.split('.').next()?;
@@ -86,14 +87,9 @@ pub(crate) fn artifact_id(template: &Utf8Path) -> Option<&str> {
     template.file_name()?.strip_suffix(TEMPLATE_SUFFIX)
 }
 
-pub(crate) fn construct_path(resource: &Node) -> Option<&str> {
-    let mut path = metadata(resource, "aws:cdk:path")?;
-    for default_child in ["/Default", "/Resource"] {
-        path = path.strip_suffix(default_child).unwrap_or(path);
-    }
-    Some(path)
-}
-
-fn metadata<'n>(resource: &'n Node, key: &str) -> Option<&'n str> {
-    resource.get("Metadata")?.get(key)?.as_str()
+/// The construct that people declared, from the path of the resource that it wraps.
+pub(crate) fn construct(path: &str) -> &str {
+    ["/Default", "/Resource"]
+        .iter()
+        .fold(path, |path, child| path.strip_suffix(child).unwrap_or(path))
 }

@@ -50,18 +50,30 @@ pub fn read(
     let remarks = Remarks::default();
     let assemblies = Assemblies::new(files);
     let stacks = stack::instantiate(files, candidates, variables, &assemblies, &remarks);
-    let evaluator = Evaluator::linked(&stacks, variables);
-    let mut app = translate::translate(&evaluator, files, &assemblies, &remarks);
-
-    for root in stacks.iter().filter(|stack| stack.parent.is_none() && stack.budget.is_spent()) {
+    let translate = || {
+        let remarks = remarks.clone();
+        stacks.iter().for_each(|stack| stack.budget.renew());
+        let evaluator = Evaluator::linked(&stacks, variables);
+        (translate::translate(&evaluator, files, &assemblies, &remarks), remarks)
+    };
+    let mut translated = translate();
+    let (refused, accepted): (Vec<_>, Vec<_>) =
+        stacks.iter().partition(|stack| stack.budget.is_spent());
+    if !refused.is_empty() {
+        // Half of a template would give wrong counts, so start again without those.
+        translated = translate();
+    }
+    let (mut app, remarks) = translated;
+    for root in refused.iter().filter(|stack| stack.parent.is_none()) {
         remarks.problem(&root.template.start(), "its values expand past the limit on evaluation");
     }
-    let mut templates: Vec<_> =
-        stacks.iter().map(|stack| stack.template.path().to_owned()).collect();
-    templates.sort();
-    templates.dedup();
     let (gaps, problems) = remarks.finish();
     app.gaps = gaps;
+
+    let mut templates: Vec<_> =
+        accepted.iter().map(|stack| stack.template.path().to_owned()).collect();
+    templates.sort();
+    templates.dedup();
     let unused_variables =
         variables.keys().filter(|name| !is_declared(name, &stacks)).cloned().collect();
     Infrastructure { app, templates, problems, unused_variables }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ninefold_model::{Gap, GapKind, Identity, Problem};
 use ninefold_syntax::{Span, SyntaxError};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Remarks {
     gaps: RefCell<BTreeSet<Gap>>,
     problems: RefCell<BTreeSet<Problem>>,

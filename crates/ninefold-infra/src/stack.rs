@@ -18,6 +18,9 @@ use crate::template::{
 /// Unrelated roots may each reach [`limits::RESOURCES`], but not without end.
 const RESOURCES_IN_ALL: usize = 10 * limits::RESOURCES;
 
+/// Each instance of a template with loops has its own copy of what they write.
+const UNROLLED_BYTES: u64 = 2 * limits::FILE_BYTES;
+
 pub(crate) struct Stack {
     pub(crate) template: Rc<Template>,
     /// The name that it is deployed under, where the CDK has recorded it.
@@ -66,6 +69,7 @@ pub(crate) fn instantiate(
         stack_names: HashMap::new(),
         stacks: Vec::new(),
         resources_in_root: 0,
+        unrolled_in_root: 0,
         resources_in_all: 0,
     };
     let mut nested = HashSet::new();
@@ -95,6 +99,7 @@ struct Builder<'a> {
     stack_names: HashMap<Utf8PathBuf, HashMap<String, String>>,
     stacks: Vec<Stack>,
     resources_in_root: usize,
+    unrolled_in_root: usize,
     resources_in_all: usize,
 }
 
@@ -138,6 +143,7 @@ impl Builder<'_> {
         };
         let first = self.stacks.len();
         self.resources_in_root = 0;
+        self.unrolled_in_root = 0;
         match self.add(root, &mut vec![]) {
             Ok(_) => self.resources_in_all += self.resources_in_root,
             Err(problem) => {
@@ -179,10 +185,13 @@ impl Builder<'_> {
     }
 
     fn unroll(&mut self, id: usize) -> Result<Rc<Template>, Problem> {
+        // An inner loop's collection is evaluated again for each item of an outer one.
+        self.stacks[id].budget.allow(limits::NODES / 2);
         let evaluator = Evaluator::new(&self.stacks, self.variables);
         let items = |collection: &Node| evaluator.scope(id).property(collection).settled_items();
         let template = Rc::new(expand_loops(&self.stacks[id].template, &items)?);
         self.stacks[id].budget.allow_template(&template);
+        self.unrolled_in_root += template.size;
         self.stacks[id].template = template.clone();
         Ok(template)
     }
@@ -191,6 +200,8 @@ impl Builder<'_> {
         self.resources_in_root += template.resources.entries().len();
         let limit = if self.resources_in_root > limits::RESOURCES {
             format!("{} resources", limits::RESOURCES)
+        } else if self.unrolled_in_root as u64 > UNROLLED_BYTES {
+            format!("{} MiB", UNROLLED_BYTES >> 20)
         } else if self.resources_in_all + self.resources_in_root > RESOURCES_IN_ALL {
             format!("{RESOURCES_IN_ALL} resources in one audit")
         } else {

@@ -5,7 +5,7 @@ use ninefold_model::{GapKind, Given, Pattern, Task};
 use super::{Definition, at_run_time};
 use crate::arn::Arn;
 use crate::evaluate::{Member, Property};
-use crate::hops::invocation_type;
+use crate::hops::{invocation_type, why_not_found};
 use crate::remarks::gap;
 use crate::services::{botocore_name, operation_name};
 use crate::translate::Named;
@@ -54,11 +54,12 @@ impl<'a> Definition<'a> {
             }
             _ => return,
         };
-        match &task.resource {
-            Some(name) if self.context.catalog.position(kind, name, self.owner).is_some() => {}
-            Some(_) => self.remark(member, &format!("runs a {noun} outside the audited files")),
-            None => self.remark(member, &format!("runs a {noun} that is chosen at run time")),
-        }
+        let why = match &task.resource {
+            Some(name) if self.context.catalog.position(kind, name, self.owner).is_some() => return,
+            Some(name) => why_not_found(member.value.scope, name),
+            None => "is chosen at run time".to_owned(),
+        };
+        self.remark(member, &format!("runs a {noun} that {why}"));
     }
 
     /// `integration` is such as `lambda:invoke` or `aws-sdk:sfn:startExecution.waitForTaskToken`.

@@ -1,4 +1,4 @@
-//! Keeps evaluation in step with the size of the input, however often its parts refer to each other.
+//! Keeps evaluation in step with the input's size, however often its parts refer to each other.
 
 use std::cell::Cell;
 
@@ -26,6 +26,13 @@ impl Budget {
     pub(crate) fn allow(&self, bytes: usize) {
         if !self.is_spent() {
             self.allowed.update(|allowed| MOST.min(allowed + bytes.saturating_mul(PER_BYTE)));
+        }
+    }
+
+    /// Forgets the work done so far, unless it was too much.
+    pub(crate) fn renew(&self) {
+        if !self.is_spent() {
+            self.spent.set(0);
         }
     }
 

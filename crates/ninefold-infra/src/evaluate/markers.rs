@@ -11,19 +11,19 @@ use ninefold_syntax::Node;
 use super::Scope;
 use super::value::{Shape, Value};
 
-/// Ends the name of something that belongs to one stack and is never empty. The stack's number follows.
+/// Comes before the stack's number in a marker for something of its own that is never empty.
 pub(super) const IN_STACK: &str = "__";
 pub(super) const PSEUDO: &str = "AWS.";
 
 #[derive(Clone, Copy)]
-pub(crate) enum Piece<'a> {
+pub(super) enum Piece<'a> {
     Literal(&'a str),
     /// What is inside `${...}`.
     Placeholder(&'a str),
 }
 
 /// Splits text at its placeholders, be they markers or the variables of a substitution.
-pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+pub(super) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         if let Some((name, after)) = rest.strip_prefix("${").and_then(|open| open.split_once('}')) {
             rest = after;
@@ -72,8 +72,8 @@ impl Scope<'_> {
         self.evaluator.reasons.borrow().get(marker).cloned()
     }
 
-    /// Why text is not the deployed value, if it is not. The region and account are the last resort.
-    pub(super) fn unsettled(self, text: &str) -> Option<Arc<str>> {
+    /// Why text is not the deployed value, if it is not. A pseudo parameter is the last resort.
+    pub(crate) fn unsettled(self, text: &str) -> Option<Arc<str>> {
         let markers = pieces(text).filter_map(|piece| match piece {
             Piece::Placeholder(name) => Some((name.starts_with(PSEUDO), self.reason_for(name)?)),
             Piece::Literal(_) => None,
@@ -95,4 +95,24 @@ impl Scope<'_> {
 /// What is inside the placeholder that is the whole of `text`.
 pub(super) fn sole_placeholder(text: &str) -> Option<&str> {
     text.strip_prefix("${")?.strip_suffix('}').filter(|name| !name.contains('}'))
+}
+
+/// Makes JSON of text that has a `${placeholder}` where a number will be.
+pub(crate) fn quote_bare_placeholders(text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len());
+    let (mut in_string, mut escaped, mut in_placeholder) = (false, false, false);
+    for (at, c) in text.char_indices() {
+        if !in_string && !in_placeholder && text[at..].starts_with("${") {
+            in_placeholder = true;
+            quoted.push('"');
+        }
+        quoted.push(c);
+        if in_placeholder && c == '}' {
+            in_placeholder = false;
+            quoted.push('"');
+        }
+        in_string ^= c == '"' && !escaped;
+        escaped = in_string && c == '\\' && !escaped;
+    }
+    quoted
 }

@@ -8,6 +8,7 @@ mod parameters;
 mod property;
 mod references;
 mod resource;
+mod settings;
 mod shared;
 mod value;
 
@@ -19,10 +20,12 @@ use ninefold_model::Identity;
 use ninefold_syntax::{self as syntax, Entry, Node, Span};
 
 pub(crate) use self::budget::Budget;
-pub(crate) use self::markers::{Piece, pieces};
+pub(crate) use self::markers::quote_bare_placeholders;
+use self::markers::{Piece, pieces};
 pub(crate) use self::parameters::is_pseudo_parameter;
-pub(crate) use self::property::{AT_RUN_TIME, Member, Property, quote_bare_placeholders};
+pub(crate) use self::property::{Member, Property};
 pub(crate) use self::resource::Resource;
+pub(crate) use self::settings::AT_RUN_TIME;
 pub(crate) use self::shared::Names;
 use self::shared::Shared;
 use self::value::{Dialect, Shape, Value};
@@ -36,14 +39,16 @@ pub(crate) struct Evaluator<'a> {
     stacks: &'a [Stack],
     variables: &'a BTreeMap<String, String>,
     /// `None` while the answer is being worked out.
-    answers: RefCell<HashMap<(usize, Question, Box<str>), Option<Value>>>,
+    answers: RefCell<HashMap<Asked, Option<Value>>>,
     /// Why each marker that has been handed out is not a deployed value.
     reasons: RefCell<HashMap<Box<str>, Arc<str>>>,
     shared: OnceCell<Shared>,
     depth: Cell<usize>,
 }
 
-/// What is asked about a name.
+/// A stack, a question and the name that it is about.
+type Asked = (usize, Question, Box<str>);
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
     Condition,
@@ -78,16 +83,22 @@ impl<'a> Evaluator<'a> {
         Scope { evaluator: self, id }
     }
 
-    /// The stacks that no false condition rules out.
+    /// The stacks that neither a false condition nor the budget rules out.
     pub(crate) fn deployed(&self) -> Vec<Scope<'_>> {
         let mut is_deployed = Vec::with_capacity(self.stacks.len());
         for stack in self.stacks {
-            is_deployed.push(stack.parent.is_none_or(|parent| {
-                is_deployed[parent.stack] && self.resource(parent).may_exist()
-            }));
+            is_deployed.push(match stack.parent {
+                Some(parent) => is_deployed[parent.stack] && self.resource(parent).may_exist(),
+                None => !stack.budget.is_spent(),
+            });
         }
         (0..self.stacks.len()).filter(|&id| is_deployed[id]).map(|id| self.scope(id)).collect()
     }
+}
+
+/// A name is copied into every link that it makes, so one that AWS would refuse is cut short.
+fn shortened(name: &str) -> String {
+    name[..name.floor_char_boundary(512)].to_owned()
 }
 
 /// One stack, in which names mean something.
@@ -108,7 +119,7 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn identity(self, name: &str, span: &Span) -> Identity {
         Identity {
-            name: name.to_owned(),
+            name: shortened(name),
             construct_path: None,
             span: span.clone(),
             stack: self.id,
@@ -154,8 +165,9 @@ impl<'a> Scope<'a> {
 
     /// Looks a key up, at a cost to the budget, since a map may be large and searched often.
     fn search<'n>(self, entries: &'n [Entry], key: &str) -> Option<&'n Entry> {
-        self.stack().budget.spend(entries.len() / 8);
-        entries.iter().find(|entry| &*entry.key == key)
+        let budget = &self.stack().budget;
+        budget.spend(entries.len() / 8);
+        if budget.is_spent() { None } else { entries.iter().find(|entry| &*entry.key == key) }
     }
 
     /// Works an answer out once. One that depends on itself is unknown.

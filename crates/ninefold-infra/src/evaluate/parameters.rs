@@ -46,7 +46,7 @@ impl Scope<'_> {
             Some(self.evaluate_entry(entry, Dialect::Data)).filter(|value| !value.is_absent())
         };
         let Some(mut value) = passed.or(given).or_else(default) else {
-            // Stacks that are deployed together usually share such a value, so they share its marker.
+            // Stacks that are deployed together usually share such a value, and so its marker.
             return self.marker(&format!("parameter.{name}"), || {
                 format!("parameter {name} has no value; pass --var {name}=VALUE")
             });

@@ -2,20 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
-use ninefold_model::{Given, Text};
 use ninefold_syntax::{Entry, Node, Source, Span, parse_json};
 
-use super::Scope;
 use super::value::{Dialect, Shape, Value};
+use super::{Scope, quote_bare_placeholders};
 use crate::template::is_macro_key;
-
-/// No setting in AWS comes near this, and sums of such numbers can't overflow.
-const LARGEST_NUMBER: f64 = u32::MAX as f64;
-
-/// Why a JSONPath or JSONata expression has no value here.
-pub(crate) const AT_RUN_TIME: &str = "it is chosen at run time";
 
 #[derive(Clone)]
 pub(crate) struct Property<'a> {
@@ -43,7 +35,6 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// Structure.
 impl<'a> Property<'a> {
     pub(super) fn new(scope: Scope<'a>, value: Value, site: &Span) -> Self {
         let span = value.origin.as_ref().unwrap_or(site).clone();
@@ -180,124 +171,4 @@ impl<'a> Property<'a> {
             _ => self,
         }
     }
-}
-
-/// Scalars.
-impl Property<'_> {
-    /// Its text, with markers for what is unknown.
-    pub(crate) fn text(&self) -> Option<Arc<str>> {
-        self.scope.flatten(&self.value)
-    }
-
-    /// Its text, if that is the deployed value.
-    pub(crate) fn settled(&self) -> Option<Arc<str>> {
-        self.scope.settle(&self.value).ok()
-    }
-
-    /// Why its text is not the deployed value, if it is not.
-    pub(crate) fn doubt(&self) -> Option<Arc<str>> {
-        match &self.value.shape {
-            Shape::Text(_) | Shape::OneOf(..) => self.scope.settle(&self.value).err(),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn is(&self, expected: &str) -> bool {
-        self.settled().is_some_and(|text| text.eq_ignore_ascii_case(expected))
-    }
-
-    /// Whether a map's key is written out as this value, so that no deployment can change it.
-    pub(crate) fn has_literal(&self, key: &str, expected: &str) -> bool {
-        let Shape::Map(entries, _) = &self.value.shape else { return false };
-        let written = self.scope.search(entries, key).filter(|entry| entry.value.tag.is_none());
-        written.and_then(|it| it.value.as_str()).is_some_and(|it| it.eq_ignore_ascii_case(expected))
-    }
-
-    pub(crate) fn to_text(&self) -> Option<Text> {
-        let text = self.text()?;
-        let unsettled = self.scope.unsettled(&text).map(|reason| reason.to_string());
-        Some(Text { text: text.to_string(), unsettled, span: self.span.clone() })
-    }
-
-    /// The items of a list that is known in full, or why it is not.
-    pub(crate) fn settled_items(&self) -> Result<Vec<Arc<str>>, String> {
-        let items = match &self.value.shape {
-            Shape::List(items) => items,
-            _ => std::slice::from_ref(&self.value),
-        };
-        items.iter().map(|item| self.scope.settle(item).map_err(|why| why.to_string())).collect()
-    }
-
-    /// A setting that `parse` reads. `expected` words what it should be: "a number".
-    pub(crate) fn given<T>(&self, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Given<T> {
-        if !self.may_be_set() {
-            return Given::Unset;
-        }
-        let span = self.span.clone();
-        match self.scope.settle(&self.value).map(|text| (parse(text.trim()), text)) {
-            Ok((Some(value), _)) => Given::Set(value, span),
-            Ok((None, text)) if text.starts_with("{%") => {
-                Given::Unknown(AT_RUN_TIME.to_owned(), span)
-            }
-            Ok(_) => Given::Unknown(format!("the value is not {expected}"), span),
-            Err(reason) => Given::Unknown(reason.to_string(), span),
-        }
-    }
-
-    pub(crate) fn decimal(&self) -> Given<f64> {
-        self.given("a number", parse_number)
-    }
-
-    pub(crate) fn count(&self) -> Given<u64> {
-        self.decimal().map(|number| number as u64)
-    }
-
-    /// A number for which -1 means no limit.
-    pub(crate) fn limit(&self) -> Given<Option<u64>> {
-        self.given("a number", |text| match text {
-            "-1" => Some(None),
-            _ => parse_number(text).map(|number| Some(number as u64)),
-        })
-    }
-
-    pub(crate) fn seconds(&self) -> Given<Duration> {
-        self.decimal().map(Duration::from_secs_f64)
-    }
-
-    pub(crate) fn milliseconds(&self) -> Given<Duration> {
-        self.count().map(Duration::from_millis)
-    }
-
-    pub(crate) fn flag(&self) -> Given<bool> {
-        // CloudFormation reads YAML 1.1, which has more words for these.
-        self.given("true or false", |text| match text.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => Some(true),
-            "false" | "no" | "off" => Some(false),
-            _ => None,
-        })
-    }
-}
-
-fn parse_number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number| (0.0..=LARGEST_NUMBER).contains(number)).map(f64::abs)
-}
-
-/// Makes JSON of text that has a `${placeholder}` where a number will be.
-pub(crate) fn quote_bare_placeholders(text: &str) -> String {
-    let mut quoted = String::with_capacity(text.len());
-    let (mut in_string, mut escaped, mut in_placeholder) = (false, false, false);
-    for (at, c) in text.char_indices() {
-        if !in_string && !in_placeholder && text[at..].starts_with("${") {
-            in_placeholder = true;
-            quoted.push('"');
-        }
-        quoted.push(c);
-        if in_placeholder && c == '}' {
-            in_placeholder = false;
-            quoted.push('"');
-        }
-        in_string ^= c == '"' && !escaped;
-        escaped = in_string && c == '\\' && !escaped;
-    }
-    quoted
 }

@@ -7,7 +7,7 @@ use ninefold_model::Identity;
 use ninefold_syntax::{Entry, Node, Value};
 
 use super::value::Dialect;
-use super::{Evaluator, Property, Scope};
+use super::{Evaluator, Property, Scope, shortened};
 use crate::cdk;
 use crate::stack::Declaration;
 use crate::template::Call;
@@ -101,7 +101,11 @@ impl<'a> Resource<'a> {
 
     pub(crate) fn identity(self) -> Identity {
         Identity {
-            construct_path: cdk::construct_path(self.node()).map(str::to_owned),
+            construct_path: self
+                .written("Metadata")
+                .and_then(|it| self.scope.search(it.entries(), "aws:cdk:path"))
+                .and_then(|it| it.value.as_str())
+                .map(|path| shortened(cdk::construct(path))),
             ..self.scope.identity(self.id(), &self.entry.key_span)
         }
     }

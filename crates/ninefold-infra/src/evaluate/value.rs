@@ -111,6 +111,7 @@ impl Scope<'_> {
     /// A map's value. Any key of something unknown is unknown, not absent.
     pub(super) fn field(self, value: &Value, key: &str) -> Value {
         match &value.shape {
+            _ if self.stack().budget.is_spent() => Value::ABSENT,
             Shape::Map(entries, dialect) => match self.search(entries, key) {
                 Some(entry) => self.evaluate_entry(entry, *dialect),
                 None => match entries.iter().find(|entry| is_macro_key(&entry.key)) {

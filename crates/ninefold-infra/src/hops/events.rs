@@ -139,8 +139,9 @@ impl<'a> Linker<'a> {
     }
 
     pub(super) fn inline_subscriptions(&mut self, topic: Resource<'a>) {
+        let identity = topic.identity();
         for subscription in topic.get("Subscription").items() {
-            self.subscribe(&topic.identity(), &subscription, Some(topic));
+            self.subscribe(&identity, &subscription, Some(topic));
         }
     }
 

@@ -44,7 +44,7 @@ pub(super) fn readable_integrations(resources: &[Resource<'_>]) -> HashSet<Arc<s
     readable.collect()
 }
 
-pub(super) fn kind_of_api(api: Resource<'_>) -> GatewayKind {
+fn kind_of_api(api: Resource<'_>) -> GatewayKind {
     match api.kind {
         "AWS::ApiGateway::RestApi" | "AWS::Serverless::Api" => GatewayKind::Rest,
         "AWS::Serverless::WebSocketApi" => GatewayKind::WebSocket,

@@ -20,9 +20,11 @@ use ninefold_model::{
 
 use self::permissions::Principal;
 use crate::arn::Arn;
-use crate::evaluate::{Property, Resource};
+use crate::evaluate::{Property, Resource, Scope};
 use crate::remarks::Remarks;
 use crate::translate::Context;
+
+const OUTSIDE: &str = "is not in the audited files";
 
 pub(crate) fn link<'a>(context: &'a Context<'a>, resources: &[Resource<'a>], app: &'a mut App) {
     let mut linker = Linker {
@@ -42,7 +44,7 @@ pub(crate) fn link<'a>(context: &'a Context<'a>, resources: &[Resource<'a>], app
         match resource.kind {
             "AWS::CloudFront::Distribution" => linker.distribution(resource),
             "AWS::Lambda::Permission" => linker.permission(resource),
-            _ => {}
+            _ => linker.connector_permissions(resource),
         }
     }
 }
@@ -167,8 +169,9 @@ impl<'a> Linker<'a> {
         for function in function.alternatives() {
             let text = function.text().unwrap_or_default();
             // API Gateway wraps the function's ARN in one of its own.
-            let reference = text.trim().trim_end_matches("/invocations");
-            let reference = reference.rsplit("/functions/").next().unwrap_or(reference);
+            let wrapped =
+                text.split_once("/functions/").and_then(|(_, rest)| rest.split('/').next());
+            let reference = wrapped.unwrap_or(&text).trim();
             let reference =
                 alias.map_or(reference.to_owned(), |alias| format!("{reference}:{alias}"));
             match self.function_target(&reference, &link.identity) {
@@ -216,15 +219,17 @@ impl<'a> Linker<'a> {
 
 /// Says that what `reference` names, such as a "function", was not found.
 pub(crate) fn remark_outside(remarks: &Remarks, from: &Identity, noun: &str, reference: &Property) {
-    let is_arn = reference.text().is_some_and(|text| Arn::parse(&text).is_some());
-    match reference.doubt().filter(|_| !is_arn) {
-        Some(why) => remarks.hop(from, format!("its {noun} is unknown: {why}"), None),
-        None => remarks.hop(
-            from,
-            format!("its {noun} is not in the audited files"),
-            Some("audit the template that declares it in the same run"),
-        ),
-    }
+    let why = why_not_found(reference.scope, &reference.text().unwrap_or_default());
+    let remedy = (why == OUTSIDE).then_some("audit the template that declares it in the same run");
+    remarks.hop(from, format!("its {noun} {why}"), remedy);
+}
+
+/// Why a name or ARN leads nowhere, worded to follow a subject.
+pub(crate) fn why_not_found(scope: Scope<'_>, reference: &str) -> String {
+    // An ARN's region and account are unknown too, but only the name is searched for.
+    let name = reference.rsplit("/functions/").next().unwrap_or(reference);
+    let name = Arn::parse(name).map_or(name, |arn| arn.resource);
+    scope.unsettled(name).map_or(OUTSIDE.to_owned(), |why| format!("is unknown: {why}"))
 }
 
 /// Each service has its own words for whether the caller waits.

@@ -6,6 +6,7 @@ use ninefold_model::{
 
 use super::{Link, Linker};
 use crate::evaluate::Resource;
+use crate::translate::connectors;
 
 /// A service as a permission names it, less `.amazonaws.com`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,9 +44,14 @@ const SERVICES: &[(&str, Service)] = &[
 ];
 
 /// Principals whose links need no permission, or are followed from their other end.
-const IGNORED: &[&str] = &["cloudfront", "dynamodb", "kinesis", "lambda", "pipes", "sqs", "states"];
+const IGNORED: &[&str] =
+    &["cloudfront", "dynamodb", "kinesis", "lambda", "pipes", "sqs", "states", "stepfunctions"];
 
 impl Principal {
+    pub(super) fn named(service: &str) -> Self {
+        sender_for(service).as_ref().and_then(Self::of).unwrap_or(Self::Other)
+    }
+
     /// `None` for a sender that invokes through a role.
     pub(super) fn of(sender: &Sender) -> Option<Self> {
         Some(Self::Named(match sender {
@@ -86,22 +92,35 @@ fn service_in(principal: &str) -> Option<&str> {
 
 impl<'a> Linker<'a> {
     pub(super) fn permission(&mut self, permission: Resource<'a>) {
-        let identity = permission.identity();
         let principal = permission.get("Principal").text().unwrap_or_default();
-        let Some(service) = service_in(&principal).filter(|it| !IGNORED.contains(it)) else {
-            return;
-        };
-        let function = permission.get("FunctionName").text().unwrap_or_default();
-        let Some(target @ Target::Function { id, .. }) = self.function_target(&function, &identity)
-        else {
-            return;
-        };
-        let sender = sender_for(service);
-        let principal = sender.as_ref().and_then(Principal::of).unwrap_or(Principal::Other);
-        if !self.reached.insert((id, principal)) {
+        if let Some(service) = service_in(&principal) {
+            self.permit(
+                permission,
+                service,
+                &permission.get("FunctionName").text().unwrap_or_default(),
+            );
+        }
+    }
+
+    /// SAM turns a connector that leads to a function into a permission.
+    pub(super) fn connector_permissions(&mut self, resource: Resource<'a>) {
+        for connector in connectors(resource) {
+            let Some(service) = connector.source.service() else { continue };
+            let declared = connector.destinations.iter().filter_map(|end| end.declared);
+            for function in declared.filter(|it| it.kind.ends_with("::Function")) {
+                self.permit(resource, &service, &function.deployed_name());
+            }
+        }
+    }
+
+    fn permit(&mut self, grant: Resource<'a>, service: &str, function: &str) {
+        let identity = grant.identity();
+        let target = self.function_target(function, &identity);
+        let Some(target @ Target::Function { id, .. }) = target else { return };
+        if IGNORED.contains(&service) || !self.reached.insert((id, Principal::named(service))) {
             return;
         }
-        match sender {
+        match sender_for(service) {
             Some(sender) => self.add(&Link::new(&identity, sender), target),
             None => {
                 let function = self.app.functions[id.0].identity.label();

@@ -18,7 +18,7 @@ pub(super) enum SourceKind {
 }
 
 impl SourceKind {
-    pub(super) fn of_arn(source: &Property<'_>) -> Option<Self> {
+    fn of_arn(source: &Property<'_>) -> Option<Self> {
         let text = source.text()?;
         Some(match Arn::parse(&text)?.service {
             "sqs" => Self::Queue,

@@ -32,7 +32,7 @@ impl<'a> Linker<'a> {
 
     fn function_properties(&mut self, function: Resource<'a>, target: Target) {
         let url = function.get("FunctionUrlConfig");
-        if url.may_be_set() {
+        if url.is_map() {
             let id = format!("{}Url", function.id());
             let identity = function.scope.identity(&id, url.span());
             let link = Link::new(&identity, Sender::Service(Service::FunctionUrl));

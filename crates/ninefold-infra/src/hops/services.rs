@@ -48,12 +48,14 @@ fn function_paths(kind: &str) -> &'static [(Service, Holds, &'static str)] {
             (
                 Edge,
                 Function,
-                "DistributionConfig.DefaultCacheBehavior.LambdaFunctionAssociations.*.LambdaFunctionARN",
+                "DistributionConfig.DefaultCacheBehavior.\
+                 LambdaFunctionAssociations.*.LambdaFunctionARN",
             ),
             (
                 Edge,
                 Function,
-                "DistributionConfig.CacheBehaviors.*.LambdaFunctionAssociations.*.LambdaFunctionARN",
+                "DistributionConfig.CacheBehaviors.*.\
+                 LambdaFunctionAssociations.*.LambdaFunctionARN",
             ),
         ],
         "CloudWatch::Alarm" | "CloudWatch::CompositeAlarm" => &[
@@ -80,9 +82,10 @@ fn function_paths(kind: &str) -> &'static [(Service, Holds, &'static str)] {
         "Lex::BotAlias" => &[(
             Lex,
             Function,
-            "BotAliasLocaleSettings.*.BotAliasLocaleSetting.CodeHookSpecification.LambdaCodeHook.LambdaArn",
+            "BotAliasLocaleSettings.*.BotAliasLocaleSetting.\
+             CodeHookSpecification.LambdaCodeHook.LambdaArn",
         )],
-        "Logs::SubscriptionFilter" => &[(Logs, Anything, "DestinationArn")],
+        "Logs::SubscriptionFilter" => &[(Logs, Function, "DestinationArn")],
         "S3::Bucket" => {
             &[(Bucket, Function, "NotificationConfiguration.LambdaConfigurations.*.Function")]
         }

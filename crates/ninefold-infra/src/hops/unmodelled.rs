@@ -40,7 +40,9 @@ impl<'a> Linker<'a> {
         for mentioned in mentions {
             let name = match mentioned {
                 Mentioned::Function(id) => {
-                    self.reached.insert((id, Principal::Other));
+                    // This explains the service's permission, which then shows no trigger.
+                    let service = kind.split("::").next().unwrap_or(kind).to_ascii_lowercase();
+                    self.reached.insert((id, Principal::named(&service)));
                     self.app.functions[id.0].identity.label()
                 }
                 Mentioned::Workflow(id) => self.app.workflows[id.0].identity.label(),

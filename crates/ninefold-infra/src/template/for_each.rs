@@ -29,7 +29,7 @@ pub(crate) fn expand_loops(
     let root = expander.expand(&template.root, 0)?;
     Ok(Template {
         gaps: expander.gaps,
-        ..Template::index(template.source.clone(), root, expander.growth.bytes)
+        ..Template::index(template.source.clone(), root, expander.growth.size())
     })
 }
 
@@ -74,6 +74,7 @@ impl Expander<'_> {
     ) -> Result<(), Problem> {
         for entry in entries {
             let Some(body) = loop_body(entry) else {
+                self.growth.add_text(entry.key.len(), &entry.key_span)?;
                 expanded.push(Entry {
                     key: self.substitute(&entry.key, &entry.key_span)?,
                     key_span: entry.key_span.clone(),
@@ -118,7 +119,7 @@ impl Expander<'_> {
                 written.push_str(piece);
                 continue;
             };
-            self.growth.add(item.len(), 0, span)?;
+            self.growth.add_text(item.len(), span)?;
             let (literal, sigil) = before.split_at(before.len() - 1);
             written.push_str(literal);
             written.extend(item.chars().filter(|c| sigil == "$" || c.is_ascii_alphanumeric()));

@@ -28,7 +28,7 @@ pub(super) fn expand_includes(files: &Files, template: &Template) -> Result<Temp
         has_loops: snippets.any(|snippet| contains(snippet.span.source(), for_each::PREFIX)),
         includes: expander.documents.into_keys().collect(),
         gaps: expander.gaps,
-        ..Template::index(template.source.clone(), root, expander.growth.bytes)
+        ..Template::index(template.source.clone(), root, expander.growth.size())
     })
 }
 

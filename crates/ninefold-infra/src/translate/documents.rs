@@ -70,9 +70,12 @@ impl<'a> Documents<'a> {
         None
     }
 
-    /// The text of a small local file, such as a resolver.
+    /// The text of a local file that is not parsed, such as a resolver.
     pub(crate) fn text(&self, owner: Resource<'_>, location: &Property<'_>) -> Option<Source> {
-        self.files.read(&self.locate(owner, location).ok()?).ok()
+        let source = self.files.read(&self.locate(owner, location).ok()?).ok()?;
+        // Searching text is far cheaper than evaluating it.
+        owner.scope.stack().budget.spend(source.text().len() / 64);
+        Some(source)
     }
 
     fn parse(&self, path: &Utf8Path) -> Result<Node, Unreadable> {

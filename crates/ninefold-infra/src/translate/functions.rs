@@ -16,7 +16,8 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
     let dead_letter = resource.get("DeadLetterQueue").or(|| resource.get("DeadLetterConfig"));
     let has_dead_letter = dead_letter.get("TargetArn").may_be_set();
     let config = resource.get("EventInvokeConfig");
-    let own_settings = config.may_be_set().then(|| {
+    let is_sam = resource.kind == "AWS::Serverless::Function";
+    let own_settings = (is_sam && config.may_be_set()).then(|| {
         async_settings(&config, published_alias(resource).as_deref(), config.span().clone())
     });
     Function {

@@ -4,12 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use ninefold_model::Identity;
 
-use super::{Catalog, Named};
+use super::{Catalog, Named, connectors};
 use crate::evaluate::{Property, Resource};
 use crate::services::botocore_name;
 use crate::stack::Declaration;
 
 type Services = BTreeSet<String>;
+
+/// A longer list says nothing about what the code calls, and each function gets a copy.
+const MOST_SERVICES: usize = 64;
 
 /// The starts of actions that Lambda itself needs: to log, trace, join a network, poll and decrypt.
 const INCIDENTAL: &str = "application-signals: dynamodb:DescribeStream dynamodb:GetRecords \
@@ -85,13 +88,7 @@ impl Grants {
                 "AWS::IAM::Policy" | "AWS::IAM::ManagedPolicy" | "AWS::IAM::RolePolicy" => {
                     grants.attach_policy(catalog, resource);
                 }
-                "AWS::Serverless::Connector" => {
-                    let connector = resource.properties();
-                    if let Some(source) = resource_in(&connector.get("Source")) {
-                        grants.extend(source, connected(&connector));
-                    }
-                }
-                _ => {}
+                _ => grants.connect(resource),
             }
         }
         let mut used = vec![false; catalog.all(Named::Role).len()];
@@ -105,7 +102,16 @@ impl Grants {
     }
 
     fn extend(&mut self, holder: Resource<'_>, services: impl IntoIterator<Item = String>) {
-        self.0.entry(holder.declaration()).or_default().extend(services);
+        let granted = self.0.entry(holder.declaration()).or_default();
+        let room = MOST_SERVICES - granted.len();
+        granted.extend(services.into_iter().take(room));
+    }
+
+    fn connect(&mut self, resource: Resource<'_>) {
+        for connector in connectors(resource) {
+            let services = connector.destinations.iter().filter_map(|end| end.service());
+            connector.source.declared.into_iter().for_each(|it| self.extend(it, services.clone()));
+        }
     }
 
     fn attach_policy(&mut self, catalog: &Catalog<'_>, policy: Resource<'_>) {
@@ -121,7 +127,10 @@ impl Grants {
         let mut policies = role.select("Policies.*.PolicyDocument");
         policies.extend(role.get("ManagedPolicyArns").items());
         let identity = role.identity();
-        self.extend(role, policies.iter().flat_map(|it| in_policy(catalog, it, &identity)));
+        self.extend(
+            role,
+            policies.iter().flat_map(|it| in_policy(catalog, it, &identity)).collect::<Services>(),
+        );
     }
 
     pub(super) fn of_function(
@@ -139,9 +148,6 @@ impl Grants {
             let policies = function.get("Policies").items();
             services.extend(policies.iter().flat_map(|it| in_policy(catalog, it, identity)));
         }
-        services.extend(
-            function.section("Connectors").select("*.Properties").iter().flat_map(connected),
-        );
         services.into_iter().collect()
     }
 }
@@ -189,24 +195,4 @@ fn service_of(action: &str) -> Option<String> {
         ("iot", "Publish") => "iot-data".to_owned(),
         (service, _) => botocore_name(service),
     })
-}
-
-fn resource_in<'a>(end: &Property<'a>) -> Option<Resource<'a>> {
-    end.scope.resource(&end.get("Id").settled()?)
-}
-
-/// The services of a SAM connector's destinations.
-fn connected(connector: &Property<'_>) -> Services {
-    let service = |destination: &Property<'_>| {
-        let declared = resource_in(destination).map(|resource| resource.kind.into());
-        let kind = declared.or_else(|| destination.get("Type").settled())?;
-        Some(match kind.split("::").skip(1).collect::<Vec<_>>()[..] {
-            ["Serverless", "Function"] => "lambda".to_owned(),
-            ["Serverless", "SimpleTable"] => "dynamodb".to_owned(),
-            ["Serverless", "StateMachine"] => "stepfunctions".to_owned(),
-            [service, _] => botocore_name(service),
-            _ => return None,
-        })
-    };
-    connector.get("Destination").items().iter().filter_map(service).collect()
 }

@@ -1,6 +1,7 @@
 //! Turns the resources of every stack into the model's functions, workflows, queues and triggers.
 
 mod catalog;
+mod connectors;
 mod documents;
 mod functions;
 mod grants;
@@ -8,10 +9,13 @@ mod programs;
 mod queues;
 mod workflows;
 
+use std::collections::HashSet;
+
 use ninefold_model::{App, GapKind};
 use ninefold_syntax::Files;
 
 pub(crate) use self::catalog::{Catalog, Named};
+pub(crate) use self::connectors::connectors;
 pub(crate) use self::documents::Documents;
 pub(crate) use self::functions::published_alias;
 use self::grants::Grants;
@@ -34,8 +38,11 @@ pub(crate) fn translate<'a>(
     remarks: &'a Remarks,
 ) -> App {
     let mut resources = Vec::new();
+    let mut templates = HashSet::new();
     for scope in evaluator.deployed() {
-        scope.template().gaps.iter().for_each(|gap| remarks.add_gap(gap.clone()));
+        if templates.insert(std::ptr::from_ref(scope.template())) {
+            scope.template().gaps.iter().for_each(|gap| remarks.add_gap(gap.clone()));
+        }
         resources.extend(scope.resources().filter(|resource| resource.may_exist()));
     }
     let documents = Documents::new(files, assemblies, remarks);
