@@ -10,7 +10,12 @@ pub(crate) struct Arn<'a> {
 
 impl<'a> Arn<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
-        let mut parts = text.trim().strip_prefix("arn:")?.splitn(5, ':');
+        // A document that CloudFormation does not evaluate may still hold `${AWS::Region}`.
+        let mut in_braces = false;
+        let mut parts = text.trim().strip_prefix("arn:")?.splitn(5, |c| {
+            in_braces = c == '{' || in_braces && c != '}';
+            c == ':' && !in_braces
+        });
         let (_partition, service, _region) = (parts.next()?, parts.next()?, parts.next()?);
         // An integration URI has no account: `arn:aws:apigateway:us-east-1:sqs:path/...`.
         Some(Self { service, account: parts.next()?, resource: parts.next()? })

@@ -15,6 +15,7 @@ const RENAMED: &[(&str, &str)] = &[
     ("elasticloadbalancingv2", "elbv2"),
     ("elasticmapreduce", "emr"),
     ("elasticsearch", "es"),
+    ("email", "ses"),
     ("eventbridge", "events"),
     ("iotdataplane", "iot-data"),
     ("iotjobsdataplane", "iot-jobs-data"),

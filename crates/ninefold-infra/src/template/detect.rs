@@ -92,7 +92,7 @@ fn has_keywords(text: &str) -> bool {
 
 /// The Serverless Framework's variables mark a file that means nothing without its service.
 fn is_serverless_fragment(text: &str) -> bool {
-    has_any(text, &["${self:", "${opt:", "${sls:"]) && !has_any(text, &[VERSION_KEY])
+    !has_any(text, &[VERSION_KEY]) && has_any(text, &["${self:", "${opt:", "${sls:"])
 }
 
 fn declares_resources(root: &Node) -> bool {

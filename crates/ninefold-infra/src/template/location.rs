@@ -21,13 +21,7 @@ pub(crate) fn local_path(folder: &Utf8Path, location: &str) -> Option<Utf8PathBu
 }
 
 pub(crate) fn read_source(files: &Files, path: &Utf8Path) -> Result<Source, Unreadable> {
-    let read = match files.read(path) {
-        Err(ReadError::Missing) => {
-            in_another_case(files, path).map_or(Err(ReadError::Missing), |path| files.read(&path))
-        }
-        read => read,
-    };
-    read.map_err(|error| {
+    files.read(path).map_err(|error| {
         let file = files.show(path);
         match error {
             ReadError::Missing => Unreadable::Absent(format!("{file} does not exist")),
@@ -38,12 +32,6 @@ pub(crate) fn read_source(files: &Files, path: &Utf8Path) -> Result<Source, Unre
             }
         }
     })
-}
-
-/// A name in the wrong case deploys from macOS and Windows, and should audit the same anywhere.
-fn in_another_case(files: &Files, path: &Utf8Path) -> Option<Utf8PathBuf> {
-    let siblings = files.list(path.parent()?);
-    siblings.into_iter().find(|other| other.as_str().eq_ignore_ascii_case(path.as_str()))
 }
 
 pub(crate) fn read_document(files: &Files, path: &Utf8Path) -> Result<Node, Unreadable> {

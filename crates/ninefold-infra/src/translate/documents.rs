@@ -16,6 +16,8 @@ pub(crate) struct Documents<'a> {
     assemblies: &'a Assemblies<'a>,
     remarks: &'a Remarks,
     parsed: RefCell<HashMap<Utf8PathBuf, Result<Node, Unreadable>>>,
+    /// For each folder, its files by their paths in lower case.
+    listings: RefCell<HashMap<Utf8PathBuf, HashMap<String, Utf8PathBuf>>>,
 }
 
 impl<'a> Documents<'a> {
@@ -24,7 +26,13 @@ impl<'a> Documents<'a> {
         assemblies: &'a Assemblies<'a>,
         remarks: &'a Remarks,
     ) -> Self {
-        Self { files, assemblies, remarks, parsed: RefCell::default() }
+        Self {
+            files,
+            assemblies,
+            remarks,
+            parsed: RefCell::default(),
+            listings: RefCell::default(),
+        }
     }
 
     /// The local path behind a path, an S3 URL, or a bucket and key. If there is none, where it is.
@@ -78,9 +86,21 @@ impl<'a> Documents<'a> {
         Some(source)
     }
 
+    /// A name in the wrong case deploys from macOS and Windows, and should audit the same anywhere.
+    fn in_any_case(&self, path: &Utf8Path) -> Utf8PathBuf {
+        let Some(folder) = path.parent().filter(|_| !self.files.is_file(path)) else {
+            return path.to_owned();
+        };
+        let lower_case = |path: &Utf8Path| path.as_str().to_ascii_lowercase();
+        let list = || self.files.list(folder).into_iter().map(|it| (lower_case(&it), it)).collect();
+        let mut listings = self.listings.borrow_mut();
+        let listing = listings.entry(folder.to_owned()).or_insert_with(list);
+        listing.get(&lower_case(path)).map_or(path, Utf8PathBuf::as_path).to_owned()
+    }
+
     fn parse(&self, path: &Utf8Path) -> Result<Node, Unreadable> {
         let parse = || {
-            parse_with_placeholders(&read_source(self.files, path)?)
+            parse_with_placeholders(&read_source(self.files, &self.in_any_case(path))?)
                 .map_err(|error| Unreadable::Broken(syntax_problem(error)))
         };
         self.parsed.borrow_mut().entry(path.to_owned()).or_insert_with(parse).clone()

@@ -108,7 +108,7 @@ paths:
       x-amazon-apigateway-integration: {$ref: '#/components/integrations/queue'}
 components:
   integrations:
-    queue: {type: aws, uri: 'arn:aws:apigateway:r:sqs:path/1/jobs'}
+    queue: {type: aws, uri: 'arn:aws:apigateway:${AWS::Region}:sqs:path/1/jobs'}
 ";
     let project = Project::files(&[("template.yaml", template), ("api.yaml", document)]);
     assert_eq!(
