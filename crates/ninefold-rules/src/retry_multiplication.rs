@@ -104,6 +104,13 @@ impl<'a> Excess<'a> {
                 Label { span: span.clone(), text }
             },
         ));
+        // A layer that the caller itself declares is told in the first label.
+        let mut summary = format!("{} attempts{cut}", product.join(" x "));
+        if let ([only], [_]) = (&related[..], &product[..])
+            && only.span == chain.call.caller.span
+        {
+            summary = related.remove(0).text;
+        }
         Finding {
             rule: RULE,
             level: self.level,
@@ -112,10 +119,7 @@ impl<'a> Excess<'a> {
                 "one {failed} call is attempted up to {attempts} times; the limit is {}",
                 self.limit
             ),
-            primary: Label {
-                span: chain.call.caller.span.clone(),
-                text: format!("{} attempts{cut}", product.join(" x ")),
-            },
+            primary: Label { span: chain.call.caller.span.clone(), text: summary },
             related,
             help: self.help(),
             assumptions: if self.level == Level::Note {

@@ -35,7 +35,7 @@ pub(crate) fn check(analysis: &Analysis, _: Limits) -> Vec<Finding> {
         });
     };
     // A trigger repeats a bug or a timeout too, so it counts whatever calls its target makes.
-    for hop in &analysis.hops {
+    for hop in analysis.hops.iter().filter(|hop| !hop.reads_failures) {
         for layer in &hop.layers {
             for policy in layer.policies().iter().filter(|policy| policy.is_endless()) {
                 let reader = Label {

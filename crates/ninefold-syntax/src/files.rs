@@ -1,6 +1,7 @@
 //! The one way in to the disk, so that limits and the repository's edge hold for every reader.
 
-use std::{fs, io};
+use std::fs;
+use std::io::{self, Read};
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
@@ -58,10 +59,20 @@ impl Files {
         if metadata.len() > limits::FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        let text = encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned();
+        let text = decode(&fs::read(path)?);
         let path = normalize(path);
         let shown_as = self.show(&path);
         Ok(Source::new(path, shown_as, text))
+    }
+
+    /// The first 64 KiB of a file, to tell what one that is too large to read holds.
+    pub fn opening(&self, path: &Utf8Path) -> Result<String, ReadError> {
+        if !self.metadata(path)?.is_file() {
+            return Err(ReadError::NotAFile);
+        }
+        let mut bytes = Vec::new();
+        fs::File::open(path)?.take(64 * 1024).read_to_end(&mut bytes)?;
+        Ok(decode(&bytes))
     }
 
     pub fn is_file(&self, path: &Utf8Path) -> bool {
@@ -107,6 +118,10 @@ impl Files {
         let metadata = fs::metadata(path)?;
         if self.holds(&path.canonicalize_utf8()?) { Ok(metadata) } else { Err(ReadError::Outside) }
     }
+}
+
+fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// Removes `.` and `..` from an absolute path without asking the disk.

@@ -126,6 +126,7 @@ impl<'a> Linker<'a> {
             self.context.catalog.queue(&arn, event)
         } else if through.flag().value() == Some(&true) {
             self.app.queues.push(Queue {
+                holds_failures: false,
                 identity: owner
                     .scope
                     .identity(&format!("{}{}Queue", owner.id(), event.name), through.span()),

@@ -1,8 +1,5 @@
 //! Tells templates from the other YAML and JSON in a repository, even when they do not parse.
 
-use std::fs::File;
-use std::io::Read;
-
 use camino::Utf8Path;
 use memchr::memmem;
 use ninefold_model::{Gap, Problem};
@@ -66,19 +63,12 @@ fn unreadable(files: &Files, path: &Utf8Path, error: &ReadError) -> Option<Probl
     let is_named_as_one = path.file_name().is_some_and(|name| name.contains("template"));
     let is_template = match error {
         ReadError::TooLarge => {
-            is_named_as_one || has_template_outline(&opening(path).unwrap_or_default())
+            is_named_as_one || files.opening(path).is_ok_and(|text| has_template_outline(&text))
         }
         ReadError::Io(_) => is_named_as_one,
         _ => false,
     };
     is_template.then(|| Problem { file: files.show(path), span: None, message: error.to_string() })
-}
-
-/// The start of a file that [`Files`] found inside the repository and refused for its size.
-fn opening(path: &Utf8Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    File::open(path).ok()?.take(64 * 1024).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn has_any(text: &str, needles: &[&str]) -> bool {

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod connectors;
+mod dead_letters;
 mod documents;
 mod functions;
 mod grants;
@@ -62,6 +63,7 @@ pub(crate) fn translate<'a>(
         if resource.kind == "AWS::Lambda::EventInvokeConfig" {
             functions::attach_async_settings(&context, resource, &mut app);
         }
+        dead_letters::mark(catalog, resource, &mut app);
         remark_if_unread(resource, remarks);
     }
     hops::link(&context, &resources, &mut app);

@@ -10,6 +10,7 @@ pub(super) fn queue(resource: Resource<'_>) -> Queue {
         visibility_timeout: resource.get("VisibilityTimeout").seconds(),
         retention: resource.get("MessageRetentionPeriod").seconds(),
         redrive: redrive(&resource.get("RedrivePolicy").json()),
+        holds_failures: false,
     }
 }
 

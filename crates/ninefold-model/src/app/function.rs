@@ -38,6 +38,12 @@ pub enum Host {
     GlueJob { retries: Given<u64> },
 }
 
+impl Host {
+    pub fn is_lambda(&self) -> bool {
+        matches!(self, Self::Lambda | Self::DurableLambda { .. })
+    }
+}
+
 /// All that is needed to find and read a function's code.
 #[derive(Clone, Debug)]
 pub struct Program {

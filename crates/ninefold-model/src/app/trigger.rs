@@ -116,6 +116,8 @@ pub struct Queue {
     pub retention: Given<Duration>,
     /// `None` if it has no redrive policy. A policy that can't be evaluated has an unknown count.
     pub redrive: Option<Redrive>,
+    /// It is something's dead-letter queue or failure destination.
+    pub holds_failures: bool,
 }
 
 #[derive(Clone, Debug)]

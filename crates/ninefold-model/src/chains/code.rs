@@ -97,7 +97,7 @@ fn wrapper(wrapper: &Wrapper) -> Layer {
 /// What ends one run.
 fn one_run(function: &Function) -> Vec<Layer> {
     let stop_at = |limit| Behaviour::Deadline { limit, outcome: Outcome::TimedOut };
-    let is_job = matches!(function.host, Host::BatchJob { .. } | Host::GlueJob { .. });
+    let is_job = !function.host.is_lambda();
     if is_job && function.timeout.value().is_none() {
         return Vec::new();
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::chain::{CallSite, CallerKind, Link};
 use super::{code, states};
 use crate::{
-    App, Directory, Function, FunctionId, FunctionName, Given, Host, Identity, Invocation, Layer,
-    Matcher, Outcome, Pattern, Role, Symptom, Target, Trigger, Workflow, WorkflowId, name_in_arn,
-    states_error,
+    App, Call, Directory, Function, FunctionId, FunctionName, Gap, GapKind, Given, Host, Identity,
+    Invocation, Layer, Matcher, Outcome, Pattern, Role, Symptom, Target, Trigger, Workflow,
+    WorkflowId, name_in_arn, states_error,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,11 +61,13 @@ pub(super) struct Graph<'a> {
     app: &'a App,
     names: Directory<Node>,
     vertices: HashMap<Node, Vertex<'a>>,
+    pub(super) gaps: Vec<Gap>,
 }
 
 impl<'a> Graph<'a> {
     pub(super) fn of(app: &'a App) -> Self {
-        let mut graph = Self { app, names: Directory::default(), vertices: HashMap::new() };
+        let mut graph =
+            Self { app, names: Directory::default(), vertices: HashMap::new(), gaps: Vec::new() };
         for node in graph.nodes() {
             let (service, name) = match node {
                 Node::Function(id) => {
@@ -157,6 +159,14 @@ impl<'a> Graph<'a> {
                     &site.shared,
                 );
                 self.vertex_mut(callee).callers.push(edge);
+            } else if awaits_code(call) {
+                self.gaps.push(Gap {
+        kind: GapKind::Hop,
+        subject: identity.label().to_owned(),
+        reason: "it waits for a function or workflow that is chosen at run time or declared elsewhere".to_owned(),
+        remedy: None,
+        span: call.span.clone(),
+    });
             }
             self.vertex_mut(node).sites.push(site);
         }
@@ -260,6 +270,16 @@ impl Edge {
             assumption,
         }
     }
+}
+
+/// Whether a call's retries could multiply those of the code that it starts.
+fn awaits_code(call: &Call) -> bool {
+    let operation = (call.service.as_deref(), call.operation.as_deref());
+    call.invocation.value() != Some(&Invocation::Asynchronous)
+        && matches!(
+            operation,
+            (Some("lambda"), Some("Invoke")) | (Some("stepfunctions"), Some("StartSyncExecution"))
+        )
 }
 
 fn hosting_service(function: &Function) -> &'static str {

@@ -14,7 +14,7 @@ pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link};
 use self::graph::{Graph, Node};
 pub use self::platform::{PLATFORM_DEFAULTS, PlatformDefault};
 use self::routes::{Route, Routes};
-use crate::{App, Gap, Identity, Layer, Target};
+use crate::{App, Count, Gap, Identity, Layer, Sender, Target};
 
 /// Every chain of an application, worst first.
 #[derive(Debug)]
@@ -30,6 +30,8 @@ pub struct Hop {
     pub target: Identity,
     pub link: Link,
     pub layers: Vec<Arc<Layer>>,
+    /// It reads a dead-letter queue, where messages are meant to wait until they can be handled.
+    pub reads_failures: bool,
 }
 
 impl Analysis {
@@ -58,17 +60,27 @@ impl Analysis {
             if let Some((call, route)) = platform::own_call(app, trigger) {
                 chains.extend(Chain::worst_of(&call, &[], &[route]));
             }
+            let reads_failures = matches!(trigger.sender, Sender::Queue { queue: Some(id), .. } if app.queues[id.0].holds_failures);
             let Route { layers, links, .. } = route;
             hops.extend(links.into_iter().next().map(|link| Hop {
                 target: target.clone(),
                 link,
                 layers,
+                reads_failures,
             }));
         }
         chains.sort_by_cached_key(|chain| {
-            let size = std::cmp::Reverse((chain.tally.worst(), chain.tally.configured));
+            // Among chains with no limit, those that are sure and multiply most inside come first.
+            let limits = chain
+                .factors()
+                .map(|factor| factor.multiplier())
+                .filter(|&count| count != Count::Unbounded);
+            let product = limits.fold(Count::ONE, |product, count| product * count);
+            let size = std::cmp::Reverse((chain.tally.worst(), chain.call.span.is_some(), product));
             (size, chain.call.caller.span.clone(), chain.call.caller.stack, chain.call.span.clone())
         });
-        Self { chains, hops, gaps: routes.into_gaps() }
+        let mut gaps = routes.into_gaps();
+        gaps.extend(graph.gaps);
+        Self { chains, hops, gaps }
     }
 }

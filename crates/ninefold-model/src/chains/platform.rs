@@ -184,6 +184,9 @@ pub(super) fn route(app: &App, trigger: &Trigger) -> Route {
     }
     let layers = match (&trigger.target, invocation) {
         (Target::Call { service, .. }, _) => calling(app, trigger, service == "http", &mut route),
+        (Target::Function { id, .. }, _) if !app.functions[id.0].host.is_lambda() => {
+            delivery(&trigger.sender).into_iter().collect()
+        }
         (_, Invocation::Synchronous) => waiting(app, trigger, &mut route),
         (Target::Function { id, qualifier }, Invocation::Asynchronous) => {
             if matches!(
@@ -213,6 +216,9 @@ pub(super) fn own_call(app: &App, trigger: &Trigger) -> Option<(CallSite, Route)
         && polling::poller(&trigger.sender).is_some();
     let (service, operation) = match &trigger.target {
         Target::Call { service, operation } => (service.clone(), operation.clone()),
+        Target::Function { id, .. } if !app.functions[id.0].host.is_lambda() => {
+            ("batch".to_owned(), Some("SubmitJob".to_owned()))
+        }
         Target::Function { .. } if hands_over => ("lambda".to_owned(), Some("Invoke".to_owned())),
         Target::Workflow(_) if hands_over => {
             ("stepfunctions".to_owned(), Some("StartExecution".to_owned()))

@@ -10,8 +10,8 @@ use super::chain::Link;
 use super::graph::{Edge, Graph, Node};
 use super::{code, platform};
 use crate::{
-    App, Behaviour, Count, Doubt, Fault, Function, Gap, GapKind, Host, Layer, Matcher, Outcome,
-    Role, Symptom, Tally,
+    App, Behaviour, Count, Doubt, Fault, Function, Gap, GapKind, Layer, Matcher, Outcome, Role,
+    Symptom, Tally,
 };
 
 /// Routes are copied at each hop, so this bounds the work for a very long line of calls.
@@ -94,8 +94,7 @@ impl<'a> Routes<'a> {
 
     fn function(&self, node: Node) -> Option<&'a Function> {
         let Node::Function(id) = node else { return None };
-        Some(&self.app.functions[id.0])
-            .filter(|function| matches!(function.host, Host::Lambda | Host::DurableLambda { .. }))
+        Some(&self.app.functions[id.0]).filter(|function| function.host.is_lambda())
     }
 
     fn handed_over(&self, node: Node, edge: &Edge) -> Route {

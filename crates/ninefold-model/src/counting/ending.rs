@@ -113,9 +113,11 @@ impl<'a> Levels<'a> {
                 let limit = limit.value;
                 let can_pass =
                     handed.iter().any(|ending| ending.slowest > limit || ending.fastest >= limit);
-                let stopped =
-                    can_pass.then(|| Ending::at(outcome.clone(), self.within(layer, limit), limit));
-                cut(limit).chain(stopped).collect()
+                let requests = self.within(layer, limit);
+                let stopped = can_pass.then(|| Ending::at(outcome.clone(), requests, limit));
+                let fit =
+                    |ending: Ending| Ending { requests: ending.requests.min(requests), ..ending };
+                cut(limit).map(fit).chain(stopped).collect()
             }
             Behaviour::Wait { limit, outcome } => {
                 let Some(limit) = limit.value else { return handed.clone() };
@@ -164,18 +166,18 @@ fn retried<'a>(
 fn after_retries(policies: &[Policy], handed: &[Ending]) -> Vec<Ending> {
     let mut requests_before = Count::ZERO;
     let mut latest_start = Duration::ZERO;
-    let mut paces = Vec::with_capacity(handed.len());
+    let mut earliest_starts = Vec::with_capacity(handed.len());
     for ending in handed {
-        paces.push(owner(policies, ending).map(|at| {
+        earliest_starts.push(owner(policies, ending).map_or(Duration::ZERO, |at| {
             let pace = Pace::fastest(&policies[at], ending.fastest, Duration::MAX);
             requests_before = requests_before.max(pace.retries * ending.requests);
             latest_start = latest_start.max(longest(&policies[at], pace.retries, ending.slowest));
-            pace
+            pace.gives_up_from(&policies[at], ending.fastest..ending.slowest)
         }));
     }
-    let finish = |(ending, pace): (&Ending, Option<Pace>)| {
+    let finish = |(ending, earliest_start): (&Ending, Duration)| {
         let requests = requests_before + ending.requests;
-        let earliest_start = pace.map_or(Duration::ZERO, |pace| pace.gives_up_from);
+
         if earliest_start == Duration::MAX {
             return Ending::hung(requests);
         }
@@ -186,7 +188,7 @@ fn after_retries(policies: &[Policy], handed: &[Ending]) -> Vec<Ending> {
             slowest: latest_start.max(earliest_start).saturating_add(ending.slowest),
         }
     };
-    handed.iter().zip(paces).map(finish).collect()
+    handed.iter().zip(earliest_starts).map(finish).collect()
 }
 
 /// One ending for each outcome, wide enough to hold all that led to it.

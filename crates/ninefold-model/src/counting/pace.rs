@@ -1,8 +1,9 @@
 //! Drives one policy's step through time, in a few moves however many attempts it allows.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use crate::{Count, Policy, Schedule};
+use crate::{Count, Policy, Schedule, TimeLimit};
 
 /// Past this many retries a wait that still grows is taken to stay as it is.
 const STEPPED_RETRIES: u64 = 2_000;
@@ -12,8 +13,6 @@ const STEPPED_RETRIES: u64 = 2_000;
 pub(super) struct Pace {
     pub(super) retries: Count,
     pub(super) last_start: Duration,
-    /// The earliest that the attempt after which it gives up can start. `MAX` if it never does.
-    pub(super) gives_up_from: Duration,
 }
 
 impl Pace {
@@ -26,7 +25,7 @@ impl Pace {
         let (mut made, mut start) = (1, Duration::ZERO);
         let period = loop {
             let Some(next) = next_start(made, start) else {
-                return Self::finite(policy, made, start, duration);
+                return Self { retries: Count::Finite(made - 1), last_start: start };
             };
             if is_steady(policy, made - 1) {
                 break next - start;
@@ -35,9 +34,7 @@ impl Pace {
         };
         let has_end = policy.time_limit.is_some() || budget < Duration::MAX;
         if policy.attempts.value == Count::Unbounded && (period.is_zero() || !has_end) {
-            let gives_up_from =
-                policy.time_limit.as_ref().map_or(Duration::MAX, |limit| limit.duration());
-            return Self { retries: Count::Unbounded, last_start: start, gives_up_from };
+            return Self { retries: Count::Unbounded, last_start: start };
         }
         // From here the starts are evenly spaced, so search for the last one.
         let start_after = |extra: u64| start.saturating_add(times(period, extra));
@@ -50,15 +47,23 @@ impl Pace {
                 None => beyond = extra,
             }
         }
-        Self::finite(policy, made + reached, start_after(reached), duration)
+        Self { retries: Count::Finite(made + reached - 1), last_start: start_after(reached) }
     }
 
-    fn finite(policy: &Policy, made: u64, last_start: Duration, duration: Duration) -> Self {
-        // A longer wait can meet a time limit at an earlier attempt, but never at an earlier time.
-        let by_time =
-            policy.time_limit.as_ref().map(|limit| limit.duration().saturating_sub(duration));
-        let gives_up_from = by_time.map_or(last_start, |time| time.min(last_start));
-        Self { retries: Count::Finite(made - 1), last_start, gives_up_from }
+    /// The earliest start of the attempt after which the policy gives up. `MAX` if it never does.
+    pub(super) fn gives_up_from(self, policy: &Policy, durations: Range<Duration>) -> Duration {
+        let first_wait = policy.backoff.delay(0);
+        let is_fixed = durations.is_empty() && first_wait.least == first_wait.most;
+        match (&policy.time_limit, self.retries) {
+            (None, Count::Unbounded) => Duration::MAX,
+            (Some(limit), Count::Unbounded) => limit.duration(),
+            // With longer waits or attempts, a time limit is met after fewer of them.
+            (Some(TimeLimit::GiveUp(after)), _) if !is_fixed => {
+                self.last_start.min(after.saturating_sub(durations.start))
+            }
+            (Some(TimeLimit::Age(_)), _) if !is_fixed => Duration::ZERO,
+            _ => self.last_start,
+        }
     }
 }
 

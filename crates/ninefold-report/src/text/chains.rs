@@ -42,8 +42,19 @@ pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write)
     for finding in &report.findings {
         levels.entry(&finding.primary.span).or_insert(finding.level);
     }
-    let (tables, rest) = groups.split_at(groups.len().min(options.at_most(TABLES_SHOWN)));
-    for group in tables {
+    // In a large repository one habit fills the first screen, so show each pattern of layers once.
+    let is_crowded = groups.len() > options.at_most(TABLES_SHOWN + LINES_SHOWN);
+    let patterns = fold(groups.into_iter().enumerate(), |(index, group)| {
+        (
+            (!is_crowded).then_some(*index),
+            group[0].tally.worst(),
+            product(group[0]),
+            group[0].factors().next().map(|factor| factor.layer.owner.clone()),
+        )
+    });
+    let (tables, rest) = patterns.split_at(patterns.len().min(options.at_most(TABLES_SHOWN)));
+    for pattern in tables {
+        let group = &pattern[0].1;
         let chain = group[0];
         let is_endless = chain
             .factors()
@@ -54,37 +65,47 @@ pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write)
             levels.remove(&chain.call.caller.span).unwrap_or(Level::Note)
         };
         write_table(group, level, report.coverage.templates > 1, options, out)?;
+        if pattern.len() > 1 {
+            writeln!(out, "{}", paint(FAINT, &format!("  = and {} alike", pattern.len() - 1)))?;
+        }
+        writeln!(out)?;
     }
     if rest.is_empty() {
         return Ok(());
     }
     let (lines, hidden) = rest.split_at(rest.len().min(LINES_SHOWN));
-    let mut rows = vec![Row::new(FAINT, ["at worst", "chain", "call", ""])];
-    rows.extend(lines.iter().map(|group| one_line(group, report.coverage.templates > 1)));
+    let mut rows = vec![Row::new(FAINT, ["at worst", "layers", "chain", "at"])];
+    rows.extend(lines.iter().map(|pattern| one_line(pattern[0].1[0], pattern.len() - 1)));
     table::write(&rows, [0; 4], 0, out)?;
-    if !hidden.is_empty() {
-        let more = counted(hidden.iter().map(Vec::len).sum(), "more chain");
-        writeln!(
-            out,
-            "{}",
-            paint(
-                FAINT,
-                &format!("  and {more}; --all shows every table, --function NAME one function's")
-            )
-        )?;
-    }
-    writeln!(out)
+    let more: usize = hidden.iter().flatten().map(|(_, group)| group.len()).sum();
+    let more =
+        if more > 0 { format!("and {}; ", counted(more, "more chain")) } else { String::new() };
+    writeln!(
+        out,
+        "{}\n",
+        paint(FAINT, &format!("  {more}--all shows every table, --function NAME one function's"))
+    )
 }
 
-fn one_line(group: &[&Chain], names_template: bool) -> Row<4> {
-    let chain = group[0];
-    let more =
-        if group.len() > 1 { format!(" and {} more", group.len() - 1) } else { String::new() };
-    let template = if names_template { chain.call.caller.span.to_string() } else { String::new() };
+fn one_line(chain: &Chain, alike: usize) -> Row<4> {
+    let alike = if alike > 0 { format!(", and {alike} alike") } else { String::new() };
+    let at = chain.call.span.as_ref().unwrap_or(&chain.call.caller.span);
     Row::new(
         PLAIN,
-        [chain.tally.worst().to_string(), route(chain), call_name(&chain.call) + &more, template],
+        [chain.tally.worst().to_string(), product(chain), route(chain), format!("{at}{alike}")],
     )
+}
+
+/// The layers that multiply, outermost first: `3 x 4`.
+fn product(chain: &Chain) -> String {
+    let counts =
+        chain.factors().map(|factor| factor.multiplier()).filter(|&count| count > Count::ONE);
+    let counts: Vec<_> = counts.map(amount).collect();
+    if counts.is_empty() { "1".to_owned() } else { counts.join(" x ") }
+}
+
+fn amount(attempts: Count) -> String {
+    attempts.finite().map_or("no limit".to_owned(), |_| attempts.to_string())
 }
 
 fn write_table(
@@ -101,7 +122,10 @@ fn write_table(
         Count::ONE => "1 attempt".to_owned(),
         worst => format!("{worst} attempts at worst"),
     };
-    if chain.is_assumed() {
+    // What is assumed inside a layer with no limit leaves that headline as it is.
+    let is_sure_of_no_limit = chain.tally.worst() == Count::Unbounded
+        && chain.alternatives.iter().all(|tally| tally.worst() == Count::Unbounded);
+    if chain.is_assumed() && !is_sure_of_no_limit {
         count.push_str(", assumed");
     }
     let gap = " ".repeat(HEADLINE_WIDTH.saturating_sub(route.chars().count() + count.len()).max(2));
@@ -135,7 +159,7 @@ fn write_table(
     for line in remarks(chain, options) {
         writeln!(out, "  = {}", paint(PLAIN, &line))?;
     }
-    writeln!(out)
+    Ok(())
 }
 
 fn route(chain: &Chain) -> String {
@@ -179,7 +203,7 @@ fn factor_row(factor: Factor<'_>, is_first: bool) -> Row<4> {
     if let Some(summary) = factor.layer.doubt.as_ref().and_then(|doubt| doubt.summary.as_deref()) {
         origin += &format!("; {summary}");
     }
-    let amount = attempts.finite().map_or("no limit".to_owned(), |_| attempts.to_string());
+    let amount = amount(attempts);
     match factor.effect {
         Effect::Multiplies => {
             let backoff =

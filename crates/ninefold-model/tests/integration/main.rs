@@ -1,0 +1,5 @@
+//! The model on its own.
+
+mod counting;
+mod manual;
+mod names;

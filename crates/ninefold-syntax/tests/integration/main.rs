@@ -1,0 +1,4 @@
+//! Trees, spans and the reading of files.
+
+mod files;
+mod trees;
