@@ -1,0 +1,130 @@
+//! Broken, huge and hostile input gets an answer or a refusal that names the cause.
+
+use std::fmt::Write;
+
+use crate::project::{Project, READS_S3};
+
+const WORKER: &str =
+    "\n  Worker: {Type: AWS::Serverless::Function, Properties: {EventInvokeConfig: {}}}";
+const QUEUE: &str = "Resources:\n  Jobs:\n    Type: AWS::SQS::Queue\n";
+
+#[track_caller]
+fn assert_refused(contents: impl AsRef<[u8]>, message: &str) {
+    let run = Project::sam(WORKER).with("bad.yaml", contents).audit(&["--format", "json"]);
+    assert!(
+        run.status == Some(2) && run.stderr.contains("bad.yaml") && run.stderr.contains(message),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(run.json().counts("Worker"), ["9: 9 9 3"], "the rest is still reported");
+}
+
+#[test]
+fn a_broken_template_is_named_with_its_line_and_cause() {
+    let broken = format!("{QUEUE}    Properties: \"open\n");
+    assert_refused(&broken, "bad.yaml:4");
+    assert_refused(&broken, "quote");
+}
+
+#[test]
+fn each_limit_is_named() {
+    assert_refused(
+        format!("{QUEUE}    Metadata: {}{}\n", "[".repeat(300), "]".repeat(300)),
+        "256 levels",
+    );
+    assert_refused(format!("{QUEUE}{}", "# padding\n".repeat(3_400_000)), "32 MiB");
+    let mut bomb = format!("{QUEUE}Metadata:\n  a0: &a0 x\n");
+    for level in 1..30 {
+        writeln!(bomb, "  a{level}: &a{level} [*a{0}, *a{0}, *a{0}]", level - 1).unwrap();
+    }
+    assert_refused(bomb, "a million nodes");
+}
+
+#[test]
+fn source_is_analysed_as_far_as_it_parses() {
+    let report =
+        Project::sam(WORKER).with("src/app.py", format!("{READS_S3}\ndef broken(:\n")).json();
+    assert_eq!(report.counts("Worker"), ["9: 9 9 3"]);
+    let listed = &report.list("not_analysed")[0];
+    assert_eq!(
+        (&listed["kind"], &listed["file"], &listed["line"]),
+        (&"syntax".into(), &"src/app.py".into(), &6.into())
+    );
+}
+
+#[test]
+fn utf_16_reads_as_utf_8_does() {
+    let project = Project::sam(WORKER);
+    let text = std::fs::read_to_string(project.path().join("template.yaml")).unwrap();
+    let bytes: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(project.with("template.yaml", bytes).json().counts("Worker"), ["9: 9 9 3"]);
+}
+
+#[test]
+fn nothing_outside_the_repository_is_read() {
+    let template = "Resources:\n  Worker: {Type: AWS::Serverless::Function, \
+                    Properties: {Runtime: python3.13, Handler: app.handler, CodeUri: ../outside}}";
+    let project = Project::empty()
+        .with("outside/app.py", READS_S3)
+        .with("repo/.git/HEAD", "")
+        .with("repo/template.yaml", template);
+    assert_eq!(
+        project.audit(&["repo", "--format", "json"]).json().0["read"]["functions_with_code"],
+        0
+    );
+}
+
+#[test]
+fn names_cannot_act_on_a_terminal_or_a_ci_runner() {
+    let run = Project::sam(&WORKER.replace("Worker", r#""W\e[2J\n::error::x""#))
+        .audit(&["--color", "always"]);
+    assert!(run.stdout.contains(r"W\u{1b}[2J\n::error::x"), "{}", run.stdout);
+    assert!(!run.stdout.contains("\x1b[2J") && !run.stdout.contains("\n::error"));
+}
+
+/// Functions that each invoke the functions that `callees` names, and fail if one does.
+fn invoking(count: usize, callees: impl Fn(usize) -> [usize; 2]) -> Project {
+    let mut resources = String::new();
+    for index in 0..count {
+        let [left, right] = callees(index);
+        let variables = format!("{{LEFT: f{left}, RIGHT: f{right}}}");
+        let properties =
+            format!("{{FunctionName: f{index}, Environment: {{Variables: {variables}}}}}");
+        write!(
+            resources,
+            "\n  F{index}: {{Type: AWS::Serverless::Function, Properties: {properties}}}"
+        )
+        .unwrap();
+    }
+    let call = |side| {
+        format!(
+            "    for attempt in range(5):\n        if 'FunctionError' not in functions.invoke(FunctionName=os.environ['{side}']):\n            \
+             break\n    else:\n        raise RuntimeError()\n"
+        )
+    };
+    let handler = format!(
+        "import boto3, os\nfunctions = boto3.client('lambda')\ndef handler(event, context):\n{}{}",
+        call("LEFT"),
+        call("RIGHT")
+    );
+    Project::sam(&resources).with("src/app.py", handler)
+}
+
+#[test]
+fn a_deep_diamond_is_counted_without_listing_its_paths() {
+    let report = invoking(62, |index| [index / 2 * 2 + 2, index / 2 * 2 + 3]).json();
+    assert_eq!(report.counts("F4")[0], "75: 75 75 1 assumed", "5 x 5 x 3");
+    assert_eq!(report.list("chains")[0]["configured"], u64::MAX, "5^30 saturates");
+}
+
+#[test]
+fn a_cycle_of_invokes_is_listed() {
+    let report = invoking(3, |index| [(index + 1) % 3; 2]).json();
+    assert!(
+        report
+            .list("not_analysed")
+            .iter()
+            .any(|gap| gap["reason"].as_str().unwrap().contains("cycle"))
+    );
+}

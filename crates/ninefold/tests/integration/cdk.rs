@@ -1,0 +1,69 @@
+//! An app synthesized by the real CDK, which this test installs with npm.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::project::{audit, fixture};
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).expect("a folder");
+    for entry in fs::read_dir(from).expect("the fixture").flatten() {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy(&entry.path(), &target)
+        } else {
+            _ = fs::copy(entry.path(), target).expect("a copy")
+        }
+    }
+}
+
+fn run(command: &mut Command) {
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?} needs Node.js and npm: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// Synthesizes as the `cdk` command does, or as a bare `node app.js` does, with no metadata.
+fn synthesize(app: &Path, with_metadata: bool) {
+    _ = fs::remove_dir_all(app.join("cdk.out"));
+    let context = format!(
+        r#"{{"aws:cdk:enable-path-metadata": true, "aws:cdk:enable-asset-metadata": {with_metadata}}}"#
+    );
+    run(Command::new("node").arg("app.js").current_dir(app).envs([
+        ("CDK_OUTDIR", "cdk.out"),
+        ("CDK_CONTEXT_JSON", &context),
+        ("CDK_DISABLE_CLI_TELEMETRY", "true"),
+        ("NPM_CONFIG_UPDATE_NOTIFIER", "false"),
+        ("AWS_EC2_METADATA_DISABLED", "true"),
+    ]));
+}
+
+#[test]
+fn synthesized_app_has_the_right_counts() {
+    let app = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cdk-app");
+    let lock = fs::read(fixture("cdk-app/package-lock.json")).unwrap();
+    let installed = app.join("node_modules/installed-from.json");
+    copy(&fixture("cdk-app"), &app);
+    if fs::read(&installed).ok().as_ref() != Some(&lock) {
+        let flags = ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"];
+        run(Command::new("npm").args(flags).current_dir(&app));
+        fs::write(installed, lock).unwrap();
+    }
+    fs::write(app.join(".gitignore"), "cdk.out\n").unwrap();
+
+    for with_metadata in [true, false] {
+        synthesize(&app, with_metadata);
+        let report = audit(&app, &["--format", "json"]).json();
+        // 4 receives from another stack's queue x p-retry's 3 x the bundle's SDK, with 4 for DynamoDB.
+        assert_eq!(report.counts("Shop/Orders"), ["48: 48 48 4"]);
+        assert_eq!(report.counts("Shop/OnRuntimeSdk"), ["12: 12 12 1 assumed"]);
+        // The function's `retryAttempts` counts, and the rule target's does not.
+        assert_eq!(report.counts("Shop/Report"), ["4: 4 4 2"]);
+        // LambdaInvoke's own retrier matches no function error.
+        assert_eq!(report.counts("Shop/Flows/Plain"), ["2: 2 2 1"]);
+        assert_eq!(report.counts("Shop/Flows/Retried"), ["8: 8 8 4"]);
+        assert_eq!(report.list("not_analysed"), &[] as &[serde_json::Value]);
+    }
+}

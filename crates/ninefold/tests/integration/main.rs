@@ -1,0 +1,11 @@
+//! Runs the real `ninefold` binary on applications, as a user would.
+
+mod bad_input;
+mod cases;
+mod cdk;
+mod command_line;
+mod measured;
+mod platform;
+mod project;
+mod rules;
+mod workflows;

@@ -1,0 +1,161 @@
+//! Audit against requests counted from the real SDKs: one function for each measured row.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::project::{Project, fixture};
+
+struct Row<'a> {
+    line: &'a str,
+    sdk: &'a str,
+    version: &'a str,
+    service: &'a str,
+    settings: Vec<&'a str>,
+    fault: &'static str,
+    attempts: u64,
+    timeout: u64,
+}
+
+impl<'a> Row<'a> {
+    /// `None` for what audit has no way to say: a series of calls, a profile, or another fault.
+    fn parse(line: &'a str) -> Option<Self> {
+        let [sdk, version, service, config, fault, attempts, observed] =
+            line.split(',').collect::<Vec<_>>()[..]
+        else {
+            panic!("not a row: {line}");
+        };
+        let fault = match fault.split(' ').next() {
+            Some("500") => "error",
+            Some("throttle") => "throttle",
+            Some("hang") => "hang",
+            _ => return None,
+        };
+        if config.contains("sequential calls") || config.contains("profile") {
+            return None;
+        }
+        let settings: Vec<_> = config.split("; ").collect();
+        let cut_off = settings
+            .iter()
+            .find_map(|setting| setting.strip_prefix("first ")?.strip_suffix(" s only"));
+        let timeout = cut_off.unwrap_or(observed).parse().unwrap_or(900);
+        Some(Self {
+            line,
+            sdk,
+            version,
+            service,
+            settings,
+            fault,
+            attempts: attempts.parse().ok()?,
+            timeout,
+        })
+    }
+
+    fn environment(&self) -> Value {
+        self.settings
+            .iter()
+            .filter(|setting| setting.starts_with("AWS_"))
+            .filter_map(|setting| setting.split_once('='))
+            .collect()
+    }
+
+    /// The client's options as an object, which both languages can read.
+    fn options(&self) -> Value {
+        let mut options = json!({});
+        for (path, value) in self
+            .settings
+            .iter()
+            .filter_map(|setting| setting.strip_prefix("code:")?.split_once('='))
+        {
+            let slot = path.split('.').fold(&mut options, |object, key| &mut object[key]);
+            *slot = serde_json::from_str(value).unwrap_or_else(|_| json!(value));
+        }
+        options
+    }
+
+    fn files(&self) -> [(&'static str, String); 2] {
+        let (service, options) = (self.service, self.options());
+        let (class, python, operation) = match service {
+            "dynamodb" => ("DynamoDB", "put_item", "PutItem"),
+            "lambda" => ("Lambda", "invoke", "Invoke"),
+            "s3" => ("S3", "get_object", "GetObject"),
+            "sns" => ("SNS", "publish", "Publish"),
+            "sqs" => ("SQS", "send_message", "SendMessage"),
+            other => panic!("no call for {other}"),
+        };
+        if self.sdk == "botocore" {
+            let handler = format!(
+                "import boto3\nfrom botocore.config import Config\n\
+                 client = boto3.client('{service}', config=Config(**{options}))\n\
+                 def handler(event, context):\n    client.{python}()\n"
+            );
+            return [
+                ("app.py", handler),
+                ("requirements.txt", format!("botocore=={}\n", self.version)),
+            ];
+        }
+        let (package, client, call) = if self.sdk == "js-v2" {
+            let method = operation[..1].to_lowercase() + &operation[1..];
+            ("aws-sdk".to_owned(), class.to_owned(), format!("{method}({{}}).promise()"))
+        } else {
+            (
+                format!("@aws-sdk/client-{service}"),
+                format!("{class}Client"),
+                format!("send(new sdk.{operation}Command({{}}))"),
+            )
+        };
+        let handler = format!(
+            "const sdk = require('{package}');\nconst client = new sdk.{client}({options});\n\
+             exports.handler = async () => {{ await client.{call}; }};\n"
+        );
+        let (version, core) = self
+            .version
+            .split_once(" + @smithy/core ")
+            .map_or((self.version, None), |(a, b)| (a, Some(b)));
+        let mut packages = json!({"": {"dependencies": {&package: version}}, format!("node_modules/{package}"): {"version": version}});
+        if let Some(core) = core {
+            packages["node_modules/@smithy/core"] = json!({"version": core});
+        }
+        [
+            ("app.js", handler),
+            ("package-lock.json", json!({"lockfileVersion": 3, "packages": packages}).to_string()),
+        ]
+    }
+}
+
+#[test]
+fn every_single_call_row_agrees() {
+    let table = fs::read_to_string(fixture("sdk-measured.csv")).unwrap();
+    let rows: Vec<_> = table.lines().skip(1).filter_map(Row::parse).collect();
+    assert_eq!(rows.len(), 0);
+    let mut project = Project::empty();
+    let mut resources = json!({});
+    for (index, row) in rows.iter().enumerate() {
+        for (name, contents) in row.files() {
+            project = project.with(&format!("row{index}/{name}"), contents);
+        }
+        resources[format!("Row{index}")] = json!({"Type": "AWS::Serverless::Function", "Properties": {
+            "Runtime": if row.sdk == "botocore" { "python3.13" } else { "nodejs22.x" },
+            "Handler": "app.handler",
+            "CodeUri": format!("row{index}"),
+            "Timeout": row.timeout,
+            "Environment": {"Variables": row.environment()},
+            "FunctionUrlConfig": {"AuthType": "AWS_IAM"},
+        }});
+    }
+    let report = project.with("template.json", json!({"Resources": resources}).to_string()).json();
+    for (index, row) in rows.iter().enumerate() {
+        let chain = report
+            .list("chains")
+            .iter()
+            .find(|chain| chain["caller"] == format!("Row{index}"))
+            .expect(row.line);
+        let found = (&chain["service"], &chain["reachable"][row.fault], &chain["assumed"]);
+        assert_eq!(
+            found,
+            (&json!(row.service), &json!(row.attempts), &json!(false)),
+            "{}",
+            row.line
+        );
+    }
+}

@@ -1,0 +1,135 @@
+"""Times `ninefold audit` beside cloudformation-validate, and on projects of growing size.
+
+Every figure is for a whole process: the median of several runs, taken in turn with the peer's.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = ROOT / "target" / "release" / "ninefold"
+EXAMPLE = ROOT / "examples" / "orders"
+
+PEER = """
+import sys
+from cloudformation_validate import CompositeEngine
+engine = CompositeEngine()
+for path in sys.argv[1:]:
+    engine.validate_template(path)
+"""
+
+FUNCTION = """
+  Worker{index}:
+    Type: AWS::Serverless::Function
+    Properties:
+      Runtime: python3.13
+      CodeUri: worker{index}/
+      Handler: app.handler
+      Events:
+        Tick: {{Type: Schedule, Properties: {{Schedule: rate(1 hour)}}}}"""
+
+HANDLER = """import boto3
+
+table = boto3.resource("dynamodb").Table("orders")
+
+
+def handler(event, context):
+    for attempt in range(3):
+        try:
+            return table.put_item(Item=event)
+        except Exception:
+            if attempt == 2:
+                raise
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall_ms: float
+    cpu_ms: float
+    peak_mib: float
+
+
+def run_once(command: list[str], statuses: tuple[int, ...]) -> Cost:
+    environment = os.environ | {"AWS_EC2_METADATA_DISABLED": "true"}
+    discard = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    started = time.perf_counter()
+    process = os.posix_spawn(command[0], command, environment, file_actions=discard)
+    _, status, usage = os.wait4(process, 0)
+    wall = time.perf_counter() - started
+    if os.waitstatus_to_exitcode(status) not in statuses:
+        sys.exit(f"{command[0]} failed with status {os.waitstatus_to_exitcode(status)}")
+    # Linux counts this script's own memory, about 13 MiB, as the least that a child used.
+    peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return Cost(wall * 1000, (usage.ru_utime + usage.ru_stime) * 1000, peak)
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(
+        statistics.median(cost.wall_ms for cost in costs),
+        statistics.median(cost.cpu_ms for cost in costs),
+        statistics.median(cost.peak_mib for cost in costs),
+    )
+
+
+def compare(name: str, path: Path, peer_input: list[Path], runs: int) -> None:
+    ours, theirs = [], []
+    for _ in range(runs):
+        # Status 2 is a broken template, which real repositories have.
+        ours.append(run_once([str(BINARY), "audit", str(path)], (0, 1, 2)))
+        if peer_input:
+            command = [sys.executable, "-c", PEER, *map(str, peer_input)]
+            theirs.append(run_once(command, (0,)))
+    own = median(ours)
+    row = f"| {name} | {own.wall_ms:,.1f} ms | {own.cpu_ms:,.1f} ms | {own.peak_mib:.0f} MiB |"
+    if theirs:
+        peer = median(theirs)
+        ratio = peer.cpu_ms / own.cpu_ms
+        print(f"{row} {peer.cpu_ms:,.0f} ms, {peer.peak_mib:.0f} MiB | {ratio:.0f} x |")
+    else:
+        print(f"{row} | |")
+
+
+def generate(folder: Path, functions: int) -> None:
+    resources = "".join(FUNCTION.format(index=index) for index in range(functions))
+    (folder / "template.yaml").write_text(f"Resources:{resources}\n")
+    for index in range(functions):
+        (folder / f"worker{index}").mkdir()
+        (folder / f"worker{index}" / "app.py").write_text(HANDLER)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--templates", type=Path, help="a folder of YAML templates")
+    parser.add_argument(
+        "--repository", type=Path, action="append", default=[], help="a checkout"
+    )
+    parser.add_argument("--runs", type=int, default=9)
+    arguments = parser.parse_args()
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+
+    print("| Input | Wall | CPU | Peak | cloudformation-validate | Less CPU |")
+    print("|---|---|---|---|---|---|")
+    compare("`examples/orders`", EXAMPLE, [EXAMPLE / "template.yaml"], arguments.runs)
+    if arguments.templates:
+        templates = sorted(arguments.templates.glob("*.yaml"))
+        name = f"{len(templates)} templates"
+        compare(name, arguments.templates, templates, arguments.runs)
+    for repository in arguments.repository:
+        compare(repository.name, repository, [], arguments.runs)
+    for functions in (500, 5_000):
+        with tempfile.TemporaryDirectory() as folder:
+            generate(Path(folder), functions)
+            name = f"{functions:,} generated functions"
+            compare(name, Path(folder), [], arguments.runs)
+
+
+if __name__ == "__main__":
+    main()
