@@ -1,0 +1,309 @@
+//! The statements of JavaScript and TypeScript.
+//!
+//! Variables belong to their function, not their block, and `undefined` is `null`.
+
+mod definitions;
+mod expressions;
+mod modules;
+
+use std::sync::Arc;
+
+use super::syntax::{Progress, Syntax, SyntaxExt};
+use crate::ir::{Handler, Head, Label, Loop, Node, Op, Operator, Place, Try};
+
+pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
+    let mut lowering = JavaScript {
+        progress: Progress::new(source),
+        breakable: Vec::new(),
+        labels: Vec::new(),
+        yield_awaits: false,
+        uses_arguments: false,
+    };
+    lowering.lower(root)
+}
+
+struct JavaScript<'t> {
+    progress: Progress<'t>,
+    /// The loops and switches around the current node.
+    breakable: Vec<Label>,
+    labels: Vec<(&'t str, Label)>,
+    /// Inside a generator that a compiler made out of an async function.
+    yield_awaits: bool,
+    uses_arguments: bool,
+}
+
+/// Helpers that compilers emit. Their meaning is built in, so their definitions are not read.
+const COMPILER_HELPERS: [&str; 24] = [
+    "__assign",
+    "__async",
+    "__asyncValues",
+    "__awaiter",
+    "__commonJS",
+    "__decorate",
+    "__decorateClass",
+    "__esm",
+    "__export",
+    "__exportStar",
+    "__generator",
+    "__importDefault",
+    "__importStar",
+    "__name",
+    "__objRest",
+    "__publicField",
+    "__reExport",
+    "__require",
+    "__rest",
+    "__spreadProps",
+    "__spreadValues",
+    "__toCommonJS",
+    "__toESM",
+    "_interopRequireDefault",
+];
+
+fn is_compiler_helper(name: &str) -> bool {
+    name.starts_with('_') && COMPILER_HELPERS.contains(&name)
+}
+
+impl<'t> JavaScript<'t> {
+    fn lower(&mut self, node: Syntax<'t>) -> Node {
+        if !self.progress.descend() {
+            return node.place().node(Op::Unknown);
+        }
+        let lowered = self.statement(node);
+        self.progress.ascend();
+        lowered
+    }
+
+    fn optional(&mut self, node: Option<Syntax<'t>>, at: Place) -> Node {
+        node.map_or(at.node(Op::Null), |node| self.lower(node))
+    }
+
+    fn child(&mut self, node: Syntax<'t>, field: &str) -> Node {
+        node.field(field).map_or(node.place().node(Op::Unknown), |child| self.lower(child))
+    }
+
+    /// Lowers statements, with imports and function declarations moved to the front.
+    fn sequence(&mut self, mut statements: Vec<Syntax<'t>>, at: Place) -> Node {
+        statements.sort_by_cached_key(|statement| {
+            let exported =
+                || statement.field("declaration").map(|it| it.kind()).unwrap_or_default();
+            match statement.kind() {
+                "export_statement" if exported().ends_with("function_declaration") => 0,
+                "function_declaration" | "generator_function_declaration" => 0,
+                "import_statement" => 1,
+                _ => 2,
+            }
+        });
+        at.block(statements.into_iter().map(|statement| self.lower(statement)).collect())
+    }
+
+    fn statement(&mut self, node: Syntax<'t>) -> Node {
+        let at = node.place();
+        match node.kind() {
+            "program" | "statement_block" | "ERROR" => self.sequence(node.parts(), at),
+            "expression_statement" | "else_clause" => self.optional(node.first_part(), at),
+            "lexical_declaration" | "variable_declaration" => {
+                at.block(node.parts().into_iter().map(|part| self.declarator(part)).collect())
+            }
+            "function_declaration" | "generator_function_declaration" => {
+                at.declare(self.progress.field_text(node, "name"), self.function(node))
+            }
+            "class_declaration" | "abstract_class_declaration" => {
+                at.declare(self.progress.field_text(node, "name"), self.class(node))
+            }
+            "enum_declaration" => self.enumeration(node),
+            "internal_module" => self.namespace(node),
+            "import_statement" => self.import(node),
+            "export_statement" => self.export(node),
+            "return_statement" => at.node(Op::Return(self.optional(node.first_part(), at).into())),
+            "throw_statement" => {
+                at.node(Op::Throw(Some(self.optional(node.first_part(), at).into())))
+            }
+            "break_statement" => {
+                at.node(self.label(node, &self.breakable).map_or(Op::Null, Op::Break))
+            }
+            "continue_statement" => {
+                at.node(self.label(node, &self.progress.loops).map_or(Op::Null, Op::Continue))
+            }
+            "labeled_statement" => {
+                let label = node.field("body").unwrap_or(node).place().start;
+                self.labels.push((self.progress.field_text(node, "label"), label));
+                let body = self.child(node, "body");
+                self.labels.pop();
+                at.node(Op::Labelled(label, body.into()))
+            }
+            "if_statement" | "ternary_expression" => {
+                let (test, then) = (self.child(node, "condition"), self.child(node, "consequence"));
+                at.branch(test, then, node.field("alternative").map(|it| self.lower(it)))
+            }
+            "switch_statement" => self.switch(node),
+            "for_statement" | "for_in_statement" | "while_statement" | "do_statement" => {
+                self.repetition(node)
+            }
+            "try_statement" => self.attempt(node),
+            _ => self.expression(node),
+        }
+    }
+
+    fn label(&self, jump: Syntax<'t>, enclosing: &[Label]) -> Option<Label> {
+        let Some(label) = jump.field("label") else { return enclosing.last().copied() };
+        let name = self.progress.text(label);
+        self.labels.iter().rev().find(|(known, _)| *known == name).map(|&(_, label)| label)
+    }
+
+    fn declarator(&mut self, node: Syntax<'t>) -> Node {
+        let at = node.place();
+        match node.field("name") {
+            Some(target) if !is_compiler_helper(self.progress.text(target)) => {
+                let mut value = self.optional(node.field("value"), at);
+                if let Op::Function(function) = &mut value.op
+                    && let Some(function) = Arc::get_mut(function).filter(|it| it.name.is_none())
+                {
+                    function.name = Some(self.progress.text(target).into());
+                    function.place = target.place();
+                }
+                self.bind(target, value, true)
+            }
+            _ => at.node(Op::Null),
+        }
+    }
+
+    /// Declares or assigns a name, member or destructuring pattern.
+    fn bind(&mut self, target: Syntax<'t>, value: Node, declares: bool) -> Node {
+        let at = target.place();
+        if !self.progress.descend() {
+            return value;
+        }
+        let bound = match target.kind() {
+            "identifier" | "shorthand_property_identifier_pattern" => {
+                let name = self.progress.text(target);
+                if declares {
+                    at.declare(name, value)
+                } else {
+                    self.progress.assigned.push(name.into());
+                    at.assign(at.name(name), value)
+                }
+            }
+            "assignment_pattern" | "object_assignment_pattern" => {
+                let value = at.binary(Operator::Coalesce, value, self.child(target, "right"));
+                self.bind(target.field("left").unwrap_or(target), value, declares)
+            }
+            "object_pattern" | "array_pattern" => self.destructure(target, value, declares),
+            _ => at.assign(self.lower(target), value),
+        };
+        self.progress.ascend();
+        bound
+    }
+
+    fn destructure(&mut self, pattern: Syntax<'t>, value: Node, declares: bool) -> Node {
+        let at = pattern.place();
+        let whole = || at.name(&at.temporary());
+        let mut steps = vec![at.declare(&at.temporary(), value)];
+        let mut index = 0.0;
+        for part in pattern.tokens() {
+            index += f64::from(part.kind() == ",");
+            if !part.is_named() || part.is_extra() {
+                continue;
+            }
+            let (target, value) = match (pattern.kind(), part.kind()) {
+                ("array_pattern", "rest_pattern") => (part.first_part(), at.node(Op::Unknown)),
+                ("array_pattern", _) => (Some(part), at.index(whole(), at.node(Op::Number(index)))),
+                (_, "rest_pattern") => (part.first_part(), whole()),
+                (_, "pair_pattern") => {
+                    (part.field("value"), at.index(whole(), self.key(part.field("key"), at)))
+                }
+                _ => {
+                    let name = self.progress.text(part.field("left").unwrap_or(part));
+                    (Some(part), at.member(whole(), name))
+                }
+            };
+            steps.extend(target.map(|target| self.bind(target, value, declares)));
+        }
+        at.block(steps)
+    }
+
+    /// Lowers to a chain of tests. A case with statements is taken not to fall into the next.
+    fn switch(&mut self, node: Syntax<'t>) -> Node {
+        const MOST_CASES: usize = 256;
+        let at = node.place();
+        let subject = at.declare(&at.temporary(), self.child(node, "value"));
+        self.breakable.push(at.start);
+        let (mut arms, mut default) = (Vec::new(), None);
+        let (mut test, mut is_default) = (None, false);
+        let cases = node.field("body").map(SyntaxExt::parts).unwrap_or_default();
+        for case in cases.into_iter().take(MOST_CASES) {
+            let place = case.place();
+            match case.field("value") {
+                Some(value) => {
+                    let value = self.lower(value);
+                    let equal = place.binary(Operator::Equal, place.name(&at.temporary()), value);
+                    test = Some(match test {
+                        Some(earlier) => place.binary(Operator::Or, earlier, equal),
+                        None => equal,
+                    });
+                }
+                None => is_default = true,
+            }
+            let statements = case.fields("body");
+            if !statements.is_empty() {
+                let body = self.sequence(statements, place);
+                match test.take().filter(|_| !is_default) {
+                    Some(test) => arms.push((place, test, body)),
+                    None => default = Some(body),
+                }
+                is_default = false;
+            }
+        }
+        self.breakable.pop();
+        let chain = (arms.into_iter().rev())
+            .fold(default, |rest, (place, test, body)| Some(place.branch(test, body, rest)));
+        let steps = std::iter::once(subject).chain(chain).collect();
+        at.node(Op::Labelled(at.start, at.block(steps).into()))
+    }
+
+    fn repetition(&mut self, node: Syntax<'t>) -> Node {
+        let at = node.place();
+        let start = self.optional(node.field("initializer"), at);
+        let opened = self.progress.open_loop(at.start);
+        self.breakable.push(at.start);
+        let (head, body) = match node.field("left") {
+            Some(target) => {
+                let mut of = self.child(node, "right");
+                if self.progress.field_text(node, "operator") == "in" {
+                    of = at.builtin("%keys", vec![of]);
+                }
+                let bind = self.bind(target, at.name(&at.temporary()), true);
+                let body = at.block(vec![bind, self.child(node, "body")]);
+                (Head::Each { item: at.temporary(), of }, body)
+            }
+            None => {
+                let test = node.field("condition").filter(|test| test.kind() != "empty_statement");
+                let head = Head::While {
+                    test: test.map_or(at.node(Op::Bool(true)), |test| self.lower(test)),
+                    step: node.field("increment").map(|step| self.lower(step)),
+                    tests_first: node.kind() != "do_statement",
+                };
+                (head, self.child(node, "body"))
+            }
+        };
+        self.breakable.pop();
+        let assigned = self.progress.close_loop(opened);
+        let place = node.heading(node.field("body"), self.progress.source);
+        let lowered = Loop { label: at.start, head, body, otherwise: None, assigned, place };
+        at.block(vec![start, at.node(Op::Loop(Box::new(lowered)))])
+    }
+
+    fn attempt(&mut self, node: Syntax<'t>) -> Node {
+        let body = self.child(node, "body");
+        let handler = node.field("handler").map(|clause| {
+            let place = clause.heading(clause.field("body"), self.progress.source);
+            let parameter = clause.field("parameter");
+            let bind = parameter.map(|it| self.bind(it, place.name(&place.temporary()), true));
+            let body = place.block(bind.into_iter().chain([self.child(clause, "body")]).collect());
+            Handler { class: None, name: Some(place.temporary()), body, place }
+        });
+        let finally = node.field("finalizer").map(|clause| self.child(clause, "body"));
+        let handlers = handler.into_iter().collect();
+        node.place().node(Op::Try(Box::new(Try { body, handlers, otherwise: None, finally })))
+    }
+}

@@ -1,0 +1,65 @@
+//! Front ends: each lowers one language's syntax tree to the shared form.
+
+mod bundle;
+mod javascript;
+mod python;
+mod syntax;
+
+use std::ops::ControlFlow;
+
+use tree_sitter::{ParseOptions, ParseState, Parser};
+
+use crate::ir::{Module, Op, Place};
+use crate::project::{Language, ModuleFile};
+use syntax::{Syntax, SyntaxExt};
+
+/// Lowers as much of a file as parses.
+pub(crate) fn lower(file: &ModuleFile) -> Module {
+    let text = file.source.text();
+    let Some(tree) = parse(file) else {
+        let start = Place { start: 0, end: 0 };
+        let body = start.node(Op::Unknown);
+        return Module { body, vendored: Default::default(), syntax_error: Some(start) };
+    };
+    let root = tree.root_node();
+    let body = match file.language {
+        Language::Python => python::lower(root, text),
+        Language::JavaScript | Language::TypeScript | Language::Tsx => {
+            javascript::lower(root, text)
+        }
+    };
+    Module { body, vendored: bundle::vendored_names(file), syntax_error: first_error(root) }
+}
+
+fn parse(file: &ModuleFile) -> Option<tree_sitter::Tree> {
+    let grammar = match file.language {
+        Language::Python => tree_sitter_python::LANGUAGE,
+        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
+        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&grammar.into()).ok()?;
+    if !file.vendored.is_empty() {
+        parser.set_included_ranges(&bundle::own_ranges(file)).ok()?;
+    }
+    let text = file.source.text().as_bytes();
+    // Error recovery can take quadratic time. The parser reports about every 100 operations, and
+    // valid code needs only a few operations a byte.
+    let mut reports_left = 1_000 + text.len() / 8;
+    let mut within_budget = |_: &ParseState| {
+        reports_left = reports_left.saturating_sub(1);
+        if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut within_budget);
+    let mut read = |offset: usize, _| text.get(offset..).unwrap_or_default();
+    parser.parse_with_options(&mut read, None, Some(options))
+}
+
+fn first_error(root: Syntax<'_>) -> Option<Place> {
+    let mut node = root.has_error().then_some(root)?;
+    while let Some(child) = node.tokens().into_iter().find(Syntax::has_error) {
+        node = child;
+    }
+    Some(node.place())
+}

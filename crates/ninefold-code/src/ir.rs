@@ -1,0 +1,285 @@
+//! The small form that every language is lowered to. Statements and expressions are one type.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(crate) type Name = Arc<str>;
+
+/// The method that initialises an instance, whatever the language calls it.
+pub(crate) const CONSTRUCTOR: &str = "constructor";
+
+/// A lowered file.
+pub(crate) struct Module {
+    pub body: Node,
+    /// Names defined by the parts of a bundle that were skipped, with the package of each.
+    pub vendored: HashMap<Name, Name>,
+    pub syntax_error: Option<Place>,
+}
+
+/// A byte range of the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub start: u32,
+    pub end: u32,
+}
+
+pub(crate) struct Node {
+    pub op: Op,
+    pub place: Place,
+}
+
+/// Identifies a loop or block that can be left early.
+pub(crate) type Label = u32;
+
+pub(crate) enum Op {
+    Unknown,
+    Null,
+    Bool(bool),
+    Number(f64),
+    Text(Name),
+    Template(Vec<Node>),
+    List(Vec<Argument>),
+    Record(Vec<Entry>),
+    Function(Arc<Function>),
+    Class(Box<Class>),
+
+    Name(Name),
+    /// One of the language's own names, even if the program shadows it.
+    Builtin(Name),
+    Member(Box<Node>, Name),
+    Index(Box<Node>, Box<Node>),
+    /// A base class's member, bound to the given instance.
+    Inherited(Box<Node>, Name),
+    /// A member that is looked up each time it is read. With no object, a variable.
+    Alias(Option<Box<Node>>, Name),
+    Import(Name),
+    /// Copies a module's names into an object or, with none, into the scope.
+    ImportAll(Option<Box<Node>>, Box<Node>),
+
+    Declare(Name, Box<Node>),
+    Assign(Box<Node>, Box<Node>),
+    Update(Operator, Box<Node>, Box<Node>),
+
+    Not(Box<Node>),
+    Binary(Operator, Box<Node>, Box<Node>),
+    Call(Box<Call>),
+    /// Applies a decorator to a definition.
+    Decorate(Box<Node>, Box<Node>),
+    Await(Box<Node>),
+    Yield(Box<Node>),
+
+    Block(Vec<Node>),
+    Labelled(Label, Box<Node>),
+    If(Box<[Node; 3]>),
+    Loop(Box<Loop>),
+    Try(Box<Try>),
+    /// Runs a body with a name bound to what a context manager gives.
+    With(Box<Node>, Name, Box<Node>),
+    Return(Box<Node>),
+    /// With no value, throws the error being handled again.
+    Throw(Option<Box<Node>>),
+    Break(Label),
+    Continue(Label),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+    Power,
+    ShiftLeft,
+    BitOr,
+    BitAnd,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    In,
+    InstanceOf,
+    And,
+    Or,
+    Coalesce,
+    Other,
+}
+
+pub(crate) struct Call {
+    pub callee: Node,
+    pub arguments: Vec<Argument>,
+    pub constructs: bool,
+}
+
+pub(crate) enum Argument {
+    Plain(Node),
+    Spread(Node),
+    Keyword(Name, Node),
+    Keywords(Node),
+}
+
+pub(crate) enum Entry {
+    Pair(Node, Node),
+    Getter(Name, Node),
+    Spread(Node),
+}
+
+pub(crate) struct Function {
+    pub name: Option<Name>,
+    pub parameters: Vec<Parameter>,
+    pub body: Node,
+    pub receiver: Receiver,
+    pub is_async: bool,
+    pub is_generator: bool,
+    /// The name, or else the whole function.
+    pub place: Place,
+}
+
+/// How a function gets the object that it is called on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Receiver {
+    /// It sees that of the function around it.
+    Enclosing,
+    /// As the variable `this`.
+    This,
+    FirstParameter,
+}
+
+pub(crate) struct Parameter {
+    pub name: Name,
+    pub default: Option<Node>,
+    pub takes: Takes,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Takes {
+    One,
+    Rest,
+    Keywords,
+    /// Every positional argument, those that other parameters take included.
+    All,
+}
+
+pub(crate) struct Class {
+    pub name: Name,
+    pub bases: Vec<Node>,
+    pub members: Vec<Member>,
+    /// What a generated constructor takes, in order.
+    pub fields: Vec<Name>,
+}
+
+pub(crate) struct Member {
+    pub name: Name,
+    pub value: Node,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Method,
+    Getter,
+    /// A function that is given no receiver.
+    Unbound,
+    /// A function whose receiver is the class.
+    OfClass,
+    Constant,
+}
+
+pub(crate) struct Loop {
+    pub label: Label,
+    pub head: Head,
+    pub body: Node,
+    /// Runs if the loop ends without a `break`.
+    pub otherwise: Option<Node>,
+    /// The variables that the loop changes.
+    pub assigned: Vec<Name>,
+    /// The line that opens the loop.
+    pub place: Place,
+}
+
+pub(crate) enum Head {
+    While { test: Node, step: Option<Node>, tests_first: bool },
+    Each { item: Name, of: Node },
+}
+
+pub(crate) struct Try {
+    pub body: Node,
+    pub handlers: Vec<Handler>,
+    /// Runs if the body ends normally, out of the handlers' reach.
+    pub otherwise: Option<Node>,
+    pub finally: Option<Node>,
+}
+
+pub(crate) struct Handler {
+    /// With none, every error is caught.
+    pub class: Option<Node>,
+    pub name: Option<Name>,
+    pub body: Node,
+    /// The line that opens the handler.
+    pub place: Place,
+}
+
+/// Shorthand for the nodes that front ends make up.
+impl Place {
+    pub(crate) fn node(self, op: Op) -> Node {
+        Node { op, place: self }
+    }
+
+    /// A variable that no program can name.
+    pub(crate) fn temporary(self) -> Name {
+        format!("%{}-{}", self.start, self.end).into()
+    }
+
+    pub(crate) fn name(self, name: &str) -> Node {
+        self.node(Op::Name(name.into()))
+    }
+
+    pub(crate) fn text(self, text: &str) -> Node {
+        self.node(Op::Text(text.into()))
+    }
+
+    pub(crate) fn member(self, object: Node, name: &str) -> Node {
+        self.node(Op::Member(object.into(), name.into()))
+    }
+
+    pub(crate) fn index(self, object: Node, key: Node) -> Node {
+        self.node(Op::Index(object.into(), key.into()))
+    }
+
+    pub(crate) fn declare(self, name: &str, value: Node) -> Node {
+        self.node(Op::Declare(name.into(), value.into()))
+    }
+
+    pub(crate) fn assign(self, target: Node, value: Node) -> Node {
+        self.node(Op::Assign(target.into(), value.into()))
+    }
+
+    pub(crate) fn binary(self, operator: Operator, left: Node, right: Node) -> Node {
+        self.node(Op::Binary(operator, left.into(), right.into()))
+    }
+
+    pub(crate) fn not(self, operand: Node) -> Node {
+        self.node(Op::Not(operand.into()))
+    }
+
+    pub(crate) fn call(self, callee: Node, arguments: Vec<Argument>) -> Node {
+        self.node(Op::Call(Box::new(Call { callee, arguments, constructs: false })))
+    }
+
+    pub(crate) fn builtin(self, name: &str, arguments: Vec<Node>) -> Node {
+        let arguments = arguments.into_iter().map(Argument::Plain).collect();
+        self.call(self.node(Op::Builtin(name.into())), arguments)
+    }
+
+    pub(crate) fn block(self, nodes: Vec<Node>) -> Node {
+        self.node(Op::Block(nodes))
+    }
+
+    pub(crate) fn branch(self, test: Node, then: Node, otherwise: Option<Node>) -> Node {
+        let otherwise = otherwise.unwrap_or(self.node(Op::Null));
+        self.node(Op::If(Box::new([test, then, otherwise])))
+    }
+}

@@ -1,0 +1,225 @@
+//! boto3 and botocore, and their asynchronous twins.
+
+use ninefold_model::Sdk;
+
+use super::{Request, pascal_case, rethrow_as};
+use crate::catalog::{self, ResourceStep};
+use crate::library::{Answer, Use};
+use crate::machine::{Arguments, At, Chain, Flow, Machine, Value};
+
+/// Methods that boto3 adds to S3's client and resources: the operation that carries the data, and
+/// the position of the bucket among a client's arguments.
+const TRANSFERS: [(&str, &str, usize); 5] = [
+    ("upload_file", "PutObject", 1),
+    ("upload_fileobj", "PutObject", 1),
+    ("download_file", "GetObject", 0),
+    ("download_fileobj", "GetObject", 0),
+    ("copy", "CopyObject", 1),
+];
+
+/// Resource actions that return a resource, and its class.
+const RETURNS_RESOURCE: [(&str, &str); 7] = [
+    ("create_bucket", "Bucket"),
+    ("create_instances", "Instance"),
+    ("create_queue", "Queue"),
+    ("create_table", "Table"),
+    ("create_topic", "Topic"),
+    ("get_queue_by_name", "Queue"),
+    ("receive_messages", "Message"),
+];
+
+/// The step that stands for taking an item from a collection.
+const ITEM: &str = "%item";
+
+/// How far a chain has got.
+#[derive(Clone)]
+enum Stage {
+    Client,
+    /// `client.meta` or `resource.meta`.
+    Meta,
+    /// A resource of a class, or the service's own.
+    Resource(Option<&'static str>),
+    Collection {
+        operation: &'static str,
+        item: &'static str,
+    },
+    Paginator(Option<String>),
+    Waiter(Option<String>),
+    BatchWriter,
+}
+
+struct Walk {
+    service: Value,
+    config: Value,
+    stage: Stage,
+    /// The first identifier given to a resource: its table, bucket, queue or topic.
+    resource: Option<Value>,
+}
+
+pub(super) fn is_sdk(chain: &Chain) -> bool {
+    matches!(&*chain.package, "boto3" | "botocore" | "aioboto3" | "aiobotocore")
+        && chain.call_named(&["client", "resource", "create_client"]).is_some()
+}
+
+/// Follows a chain from its client or resource, leaving out its last steps.
+fn walk(chain: &Chain, left_out: usize) -> Option<Walk> {
+    let steps =
+        &chain.steps[..chain.steps.len().checked_sub(left_out).filter(|_| is_sdk(chain))?];
+    let is_start = |name: &str| matches!(name, "client" | "resource" | "create_client");
+    let start = steps.iter().position(|step| step.call.is_some() && is_start(&step.name))?;
+    let arguments = &steps[start].call.as_ref()?.arguments;
+    let unset = if arguments.open { Value::unknown } else { Value::null };
+    let mut walk = Walk {
+        service: arguments.get(0, "service_name").cloned().into(),
+        config: arguments.get(9, "config").cloned().unwrap_or_else(unset),
+        stage: if &*steps[start].name == "resource" {
+            Stage::Resource(None)
+        } else {
+            Stage::Client
+        },
+        resource: None,
+    };
+    for step in &steps[start + 1..] {
+        let first = step.call.as_ref().and_then(|made| made.arguments.values().next());
+        walk.stage = walk.next(&step.name, first)?;
+        if matches!(walk.stage, Stage::Resource(_)) && walk.resource.is_none() {
+            walk.resource = first.cloned();
+        }
+    }
+    Some(walk)
+}
+
+impl Walk {
+    fn next(&self, name: &str, argument: Option<&Value>) -> Option<Stage> {
+        let service = self.service.text().unwrap_or_default();
+        let named = |find: fn(&str, &str) -> Option<&'static str>| {
+            find(service, argument?.text()?).map(str::to_owned)
+        };
+        Some(match (&self.stage, name) {
+            (Stage::Client | Stage::Resource(_), "meta") => Stage::Meta,
+            (Stage::Meta, "client") => Stage::Client,
+            (Stage::Client, "get_paginator") => Stage::Paginator(named(catalog::operation)),
+            (Stage::Client, "get_waiter") => Stage::Waiter(named(catalog::waiter_operation)),
+            (Stage::Resource(Some("Table")), "batch_writer") => Stage::BatchWriter,
+            (Stage::Collection { item, .. }, ITEM) => Stage::Resource(Some(item)),
+            (Stage::Collection { .. }, "all" | "filter" | "limit" | "page_size") => {
+                self.stage.clone()
+            }
+            (Stage::Resource(Some(_)), ITEM) => self.stage.clone(),
+            (Stage::Resource(class), _) => match catalog::resource_step(service, *class, name)? {
+                ResourceStep::SubResource(class) => Stage::Resource(Some(class)),
+                ResourceStep::Collection { operation, item } => {
+                    Stage::Collection { operation, item }
+                }
+                ResourceStep::Action { .. } => Stage::Resource(Some(returned_resource(name)?)),
+            },
+            _ => return None,
+        })
+    }
+
+    /// The operation that a method makes, if it makes one. The inner `None` is an unknown one.
+    fn operation(&self, service: Option<&str>, method: &str) -> Option<Option<String>> {
+        let action = |class: Option<&str>| match catalog::resource_step(service?, class, method)? {
+            ResourceStep::Action { operation } => Some(operation),
+            _ => None,
+        };
+        let transfer = TRANSFERS.iter().find(|row| row.0 == method && service == Some("s3"));
+        let operation = match (&self.stage, method) {
+            (Stage::Paginator(operation), "paginate") | (Stage::Waiter(operation), "wait") => {
+                return Some(operation.clone());
+            }
+            (Stage::Client | Stage::Resource(Some(_)), _) if transfer.is_some() => transfer?.1,
+            (Stage::Client, "get_paginator" | "get_waiter" | "can_paginate" | "close") => {
+                return None;
+            }
+            (Stage::Client, _) if method.starts_with("generate_presigned") => return None,
+            (Stage::Client, _) => match service.filter(|it| catalog::is_service(it)) {
+                Some(service) => catalog::operation(service, method)?,
+                None => return Some(Some(pascal_case(method))),
+            },
+            (Stage::BatchWriter, "put_item" | "delete_item") => "BatchWriteItem",
+            (Stage::Resource(class), _) => action(*class)?,
+            (Stage::Collection { item, .. }, _) => action(Some(&format!("{item}[]")))?,
+            _ => return None,
+        };
+        Some(Some(operation.to_owned()))
+    }
+
+    fn request(&self, service: Option<&str>, operation: Option<String>, input: Value) -> Request {
+        Request {
+            sdk: Sdk::Botocore,
+            package: "botocore".to_owned(),
+            service: service.map(str::to_owned),
+            operation,
+            options: vec![self.config.clone()],
+            input,
+            resource: self.resource.clone().filter(|_| !matches!(self.stage, Stage::Client)),
+            signal: None,
+        }
+    }
+}
+
+fn returned_resource(action: &str) -> Option<&'static str> {
+    RETURNS_RESOURCE.iter().find(|row| row.0 == action).map(|row| row.1)
+}
+
+pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+    let Some(walk) = walk(call.chain, 1) else { return Ok(None) };
+    if walk.operation(walk.service.text(), call.name()).is_none() {
+        if matches!(walk.stage, Stage::Resource(_)) && walk.service.text().is_none() {
+            m.not_followed(call.at, "a boto3 resource's service is chosen at run time");
+        }
+        return Ok(None);
+    }
+    let result = m.for_each_option(&walk.service, call.at, &mut |m, service| match walk
+        .operation(service.text(), call.name())
+    {
+        Some(operation) => {
+            let request = walk.request(service.text(), operation, input(m, call.arguments));
+            send(m, &walk, request, call)
+        }
+        None => Ok(Value::unknown()),
+    })?;
+    Ok(Some(match walk.stage {
+        Stage::Resource(_) if returned_resource(call.name()).is_some() => call.chain.clone().into(),
+        Stage::Paginator(_) => Value::unknown(),
+        _ => result,
+    }))
+}
+
+fn input(m: &mut Machine<'_>, arguments: &Arguments) -> Value {
+    m.heap.record(
+        arguments.keywords.iter().map(|(name, value)| (&**name, value.clone())),
+        arguments.open,
+    )
+}
+
+fn send(m: &mut Machine<'_>, walk: &Walk, mut request: Request, call: &Use<'_>) -> Flow {
+    if let Some(transfer) = TRANSFERS.iter().find(|row| row.0 == call.name()) {
+        request.resource = request.resource.or(call.arguments.get(transfer.2, "Bucket").cloned());
+    }
+    let flow = request.send(m, call.at);
+    let waits = matches!(walk.stage, Stage::Waiter(_)) || call.name().starts_with("wait_until");
+    // These two wrap a service's error, and let a timeout through.
+    match m.symptom() {
+        Some(ninefold_model::Symptom::Timeout) => flow,
+        _ if waits => {
+            rethrow_as(m, flow, &["WaiterError", "BotoCoreError", "Exception", "BaseException"])
+        }
+        _ if call.name() == "upload_file" => rethrow_as(
+            m,
+            flow,
+            &["S3UploadFailedError", "Boto3Error", "Exception", "BaseException"],
+        ),
+        _ => flow,
+    }
+}
+
+/// An item of a foreign value. Going through a collection of resources lists them.
+pub(crate) fn item_of(m: &mut Machine<'_>, chain: &Chain, at: At) -> Flow {
+    let Some(walk) = walk(chain, 0) else { return Ok(Value::unknown()) };
+    if let Stage::Collection { operation, .. } = walk.stage {
+        walk.request(walk.service.text(), Some(operation.to_owned()), Value::null()).send(m, at)?;
+    }
+    Ok(chain.member(ITEM).into())
+}

@@ -1,0 +1,139 @@
+//! What each SDK returns or throws.
+
+use ninefold_model::{Sdk, Symptom};
+
+use super::Request;
+use crate::machine::{Fault, Flow, Jump, Machine, Marks, Value};
+
+/// Services whose throttles have status 400. Most newer ones send 429.
+const THROTTLE_WITH_400: [&str; 14] = [
+    "cloudformation",
+    "cloudwatch",
+    "dynamodb",
+    "events",
+    "firehose",
+    "iam",
+    "kinesis",
+    "kms",
+    "logs",
+    "secretsmanager",
+    "sns",
+    "ssm",
+    "stepfunctions",
+    "sts",
+];
+
+pub(super) fn outcome(m: &mut Machine<'_>, request: &Request, fault: Option<Fault>) -> Flow {
+    let Some(fault) = fault else { return Ok(response(m, request, false)) };
+    let error = match (fault.symptom, request.sdk) {
+        (Symptom::CalleeFailed, _) => return Ok(response(m, request, true)),
+        (Symptom::Timeout, Sdk::Botocore) => {
+            let classes = [
+                "ReadTimeoutError",
+                "HTTPClientError",
+                "BotoCoreError",
+                "OSError",
+                "Exception",
+                "BaseException",
+            ];
+            m.error(&classes, "Read timeout on endpoint URL".into(), [])
+        }
+        (Symptom::Timeout, Sdk::JsV3) => {
+            let metadata = m.heap.record([], false);
+            m.error(
+                &["TimeoutError", "Error"],
+                "Connection timed out".into(),
+                [("$metadata", metadata)],
+            )
+        }
+        (Symptom::Timeout, Sdk::JsV2) => {
+            let fields = [("code", "TimeoutError".into()), ("retryable", true.into())];
+            m.error(&["TimeoutError", "Error"], "Connection timed out".into(), fields)
+        }
+        _ => service_error(m, request, fault),
+    };
+    Err(Jump::Throw(error.marked(Marks::FAILED)))
+}
+
+fn service_error(m: &mut Machine<'_>, request: &Request, fault: Fault) -> Value {
+    let (code, throttles) = (fault.code, fault.symptom == Symptom::Throttle);
+    let service = request.service.as_deref().unwrap_or_default();
+    let status: Value = match code {
+        _ if !throttles => 500.0.into(),
+        _ if matches!(service, "s3" | "ec2") => 503.0.into(),
+        _ if THROTTLE_WITH_400.contains(&service) => 400.0.into(),
+        "TooManyRequestsException" => 429.0.into(),
+        _ => Value::any_of([400.0.into(), 429.0.into()]),
+    };
+    let message = if throttles { "Rate exceeded" } else { "Internal server error" };
+    match request.sdk {
+        Sdk::Botocore => {
+            let details =
+                m.heap.record([("Code", code.into()), ("Message", message.into())], false);
+            let metadata = m.heap.record([("HTTPStatusCode", status)], true);
+            let response =
+                m.heap.record([("Error", details), ("ResponseMetadata", metadata)], false);
+            // botocore makes a class for each code in the service's model, and none for others.
+            let class = m
+                .heap
+                .record([("__name__", Value::any_of([code.into(), "ClientError".into()]))], false);
+            let operation = request.operation.as_deref().unwrap_or_default();
+            let text = format!(
+                "An error occurred ({code}) when calling the {operation} operation: {message}"
+            );
+            let fields = [
+                ("response", response),
+                ("__class__", class),
+                ("operation_name", operation.into()),
+            ];
+            m.error(
+                &[code, "ClientError", "Exception", "BaseException"],
+                text.as_str().into(),
+                fields,
+            )
+        }
+        Sdk::JsV3 => {
+            let fields = [
+                ("$metadata", m.heap.record([("httpStatusCode", status)], true)),
+                ("$fault", if throttles { "client" } else { "server" }.into()),
+                ("$retryable", Value::unknown()),
+                ("$response", Value::unknown()),
+                ("Code", code.into()),
+                ("__type", Value::unknown()),
+            ];
+            m.error(&[code, "ServiceException", "Error"], message.into(), fields)
+        }
+        _ => {
+            let fields =
+                [("code", code.into()), ("statusCode", status), ("retryable", true.into())];
+            m.error(&[code, "Error"], message.into(), fields)
+        }
+    }
+}
+
+/// A 200, which for a function or a synchronous execution says whether that failed.
+fn response(m: &mut Machine<'_>, request: &Request, callee_failed: bool) -> Value {
+    let marks = if callee_failed { Marks::FAILED } else { Marks::USUAL };
+    let text = |text: &str| if callee_failed { text.into() } else { Value::null() };
+    let mut fields = match request.operation.as_deref() {
+        Some("Invoke") => vec![("FunctionError", text("Unhandled")), ("Payload", Value::unknown())],
+        Some("StartSyncExecution") => {
+            vec![
+                ("status", if callee_failed { "FAILED" } else { "SUCCEEDED" }.into()),
+                ("error", text("Error")),
+            ]
+        }
+        _ => Vec::new(),
+    };
+    fields.iter_mut().for_each(|(_, value)| value.marks = marks);
+    if callee_failed {
+        fields.push(("StatusCode", 200.0.into()));
+    }
+    // Other 2xx statuses are as likely, and a test of them must not hide the code behind it.
+    let status = Value::from(200.0).marked(Marks::USUAL);
+    let status = if callee_failed { status } else { Value::unknown() };
+    let metadata =
+        m.heap.record([("HTTPStatusCode", status.clone()), ("httpStatusCode", status)], true);
+    fields.push((if m.is_python() { "ResponseMetadata" } else { "$metadata" }, metadata));
+    m.heap.record(fields, true)
+}

@@ -1,0 +1,226 @@
+//! What stands between Lambda and the program's functions: routers, middleware and batch processors.
+
+use super::{Answer, Use};
+use crate::machine::{Arguments, At, Flow, Jump, Machine, Marks, ObjectId, Shape, Value};
+
+/// Packages that keep the functions they are given as routes, or run such routes for an event. All
+/// of them turn an error into a response.
+const ROUTERS: [&str; 23] = [
+    "@aws-lambda-powertools/event-handler",
+    "@codegenie/serverless-express",
+    "@fastify/aws-lambda",
+    "@koa/router",
+    "@slack/bolt",
+    "@vendia/serverless-express",
+    "apig_wsgi",
+    "aws-lambda-fastify",
+    "aws-serverless-express",
+    "awsgi",
+    "chalice",
+    "crhelper",
+    "express",
+    "fastapi",
+    "fastify",
+    "flask",
+    "hono",
+    "koa",
+    "koa-router",
+    "lambda-api",
+    "mangum",
+    "serverless-http",
+    "serverless_wsgi",
+];
+
+/// The methods that run the routes. So does calling an application or an adapter itself.
+const DISPATCHERS: [&str; 6] =
+    ["resolve", "async_resolve", "run", "response", "handle_request", "proxy"];
+
+/// Powertools' errors that its resolvers answer with a status.
+const HTTP_ERRORS: [&str; 7] = [
+    "BadRequestError",
+    "ForbiddenError",
+    "InternalServerError",
+    "NotFoundError",
+    "ServiceError",
+    "ServiceUnavailableError",
+    "UnauthorizedError",
+];
+
+/// Where the classes that `exception_handler` was given are kept.
+const HANDLED: &str = "%handled";
+
+pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+    let is_powertools = call.package() == "aws_lambda_powertools";
+    match call.package() {
+        "@middy/core" => Ok(Some(middy(m, call.arguments.nth(0)))),
+        "@middy/http-router" | "@middy/ws-router" => {
+            let routes = m.items(&call.arguments.nth(0)).unwrap_or_default();
+            Ok(Some(Value::any_of(routes.iter().filter_map(|route| m.option(route, "handler")))))
+        }
+        "@aws-lambda-powertools/batch" => batch(m, call),
+        _ if is_powertools && call.chain.has("batch") => batch(m, call),
+        _ if is_powertools && call.name() == "lambda_handler_decorator" => {
+            Ok(call.function().cloned().map(middleware_factory))
+        }
+        _ if is_powertools && call.chain.has("event_handler") => router(m, call, false),
+        package if ROUTERS.contains(&package) => router(m, call, true),
+        _ => Ok(None),
+    }
+}
+
+fn router(m: &mut Machine<'_>, call: &Use<'_>, catches_all: bool) -> Answer {
+    let is_function = |value: &Value| value.is_function();
+    let given =
+        call.arguments.values().flat_map(|it| m.items(it).unwrap_or_else(|| vec![it.clone()]));
+    let routes: Vec<_> = given.filter(is_function).collect();
+    if call.name() == "exception_handler" && routes.is_empty() {
+        let earlier = m.heap.field(ObjectId::PACKAGE_STATE, HANDLED).and_then(|it| m.items(it));
+        let mut classes = earlier.unwrap_or_default();
+        classes
+            .extend(m.items(&call.arguments.nth(0)).unwrap_or_else(|| vec![call.arguments.nth(0)]));
+        let classes = m.heap.list(classes, false);
+        m.heap.set(ObjectId::PACKAGE_STATE, HANDLED, classes);
+    }
+    let is_called_itself = call.name().is_empty() && call.chain.calls().count() > 1;
+    let dispatches = m.invoked
+        && !call.arguments.nth(0).is_function()
+        && (is_called_itself || DISPATCHERS.contains(&call.name()));
+    if !routes.is_empty() && !dispatches {
+        routes.iter().for_each(|route| m.heap.edit(ObjectId::ROUTES).push(route.clone()));
+        let is_decorator = call.arguments.decorates;
+        return Ok(Some(if is_decorator { routes[0].clone() } else { call.chain.clone().into() }));
+    }
+    if !dispatches {
+        return Ok(None);
+    }
+    let routes = m.heap.get(ObjectId::ROUTES).items.clone();
+    let flow = m.fork(call.at, routes.len(), &mut |m, way| {
+        let flow = m.in_case(way, |m| m.call(&routes[way], Arguments::starting([]), call.at));
+        let Err(error) = m.settled(flow)? else { return Ok(Value::unknown()) };
+        let classes = m.heap.field(ObjectId::PACKAGE_STATE, HANDLED);
+        let handled = classes.is_some_and(|classes| m.is_instance(&error, classes) == Some(true));
+        let is_http = m.error_types(&error).iter().any(|name| HTTP_ERRORS.contains(&name.as_str()))
+            && m.option(&error, "response").is_none();
+        if error.marks.failed && !(catches_all || handled || is_http) {
+            return Err(Jump::Throw(error));
+        }
+        m.handling_error(error, call.at, |_| Ok(Value::unknown()))
+    });
+    flow.map(Some)
+}
+
+/// Powertools' batch processors, which report each record whose handler throws.
+fn batch(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+    let Some(handler) = call.function().cloned() else { return Ok(None) };
+    let at = call.at;
+    let process = move |m: &mut Machine<'_>| {
+        let flow = m.call(&handler, Arguments::starting([]), at);
+        if m.settled(flow)?.is_err_and(|error| error.marks.failed) {
+            m.note_reported(at);
+        }
+        Ok(Value::unknown())
+    };
+    if !call.name().ends_with("batch_processor") {
+        return process(m).map(Some);
+    }
+    Ok(Some(Value::native(move |_, decorated, _| {
+        let process = process.clone();
+        Ok(Value::native(move |m, arguments, at| {
+            process(m)?;
+            m.call(&decorated.nth(0), arguments, at)
+        }))
+    })))
+}
+
+/// `lambda_handler_decorator`, which makes a decorator of `middleware(handler, event, context)`.
+fn middleware_factory(middleware: Value) -> Value {
+    fn decorator(middleware: Value, options: Arguments) -> Value {
+        Value::native(move |_, given, _| {
+            let (middleware, options) = (middleware.clone(), options.clone());
+            let Some(handler) = given.positional.first().cloned() else {
+                return Ok(decorator(middleware, given));
+            };
+            Ok(Value::native(move |m, arguments, at| {
+                let positional = vec![handler.clone(), arguments.nth(0), arguments.nth(1)];
+                m.call(&middleware, Arguments { positional, ..options.clone() }, at)
+            }))
+        })
+    }
+    decorator(middleware, Arguments::default())
+}
+
+/// A middy handler: a function with methods that add middleware to it.
+fn middy(m: &mut Machine<'_>, handler: Value) -> Value {
+    let (engine, stack) =
+        (m.heap.record([("%handler", handler)], false), m.heap.list(Vec::new(), false));
+    for method in ["use", "before", "after", "onError", "handler"] {
+        let (whole, stack) = (engine.clone(), stack.object());
+        let add = Value::native(move |m, arguments, _| {
+            let given = arguments.nth(0);
+            let added = match method {
+                "use" => m.items(&given).unwrap_or_else(|| vec![given]),
+                "handler" => {
+                    m.set_member(&whole, &"%handler".into(), given);
+                    Vec::new()
+                }
+                _ => vec![m.heap.record([(method, given)], false)],
+            };
+            stack.into_iter().cycle().zip(added).for_each(|(id, it)| m.heap.edit(id).push(it));
+            Ok(whole.clone())
+        });
+        m.set_member(&engine, &method.into(), add);
+    }
+    let whole = engine.clone();
+    let run = Value::native(move |m, arguments, at| {
+        let stack =
+            m.heap.shaped(&stack, Shape::List).map(|it| it.items.clone()).unwrap_or_default();
+        let flow = run_middy(m, &m.option(&whole, "%handler").into(), &stack, arguments, at);
+        m.promise_of(flow)
+    });
+    m.set_member(&engine, &"__call__".into(), run);
+    engine
+}
+
+fn run_middy(
+    m: &mut Machine<'_>,
+    handler: &Value,
+    stack: &[Value],
+    arguments: Arguments,
+    at: At,
+) -> Flow {
+    let request = m.heap.record([("event", arguments.nth(0)), ("context", arguments.nth(1))], true);
+    let uses =
+        |package: &str| stack.iter().filter_map(Value::chain).any(|it| &*it.package == package);
+    let hooks = |m: &mut Machine<'_>, name: &str| {
+        let hooks: Vec<_> =
+            stack.iter().filter_map(|it| m.heap.field(it.object()?, name)).cloned().collect();
+        let mut last = Value::null();
+        for hook in hooks {
+            let result = m.call(&hook, Arguments::of([request.clone()]), at)?;
+            last = m.settle(result).map_err(Jump::Throw)?;
+        }
+        Ok(last)
+    };
+    let flow = hooks(m, "before").and_then(|_| m.call(handler, arguments, at));
+    let flow =
+        m.settled(flow)?.map_err(Jump::Throw).and_then(|result| hooks(m, "after").map(|_| result));
+    let error = match m.settled(flow)? {
+        Ok(result) => {
+            if uses("@middy/sqs-partial-batch-failure") && m.test(&result, at).1.failed {
+                m.note_reported(at);
+            }
+            return Ok(result);
+        }
+        Err(error) => error,
+    };
+    m.set_member(&request, &"error".into(), error.clone());
+    m.set_member(&request, &"response".into(), Value::null());
+    let answered = m.handling_error(error.clone(), at, |m| hooks(m, "onError"))?;
+    let response = m.option(&request, "response").or(Some(answered).filter(|it| !it.is_null()));
+    if uses("@middy/sqs-partial-batch-failure") {
+        m.note_reported(at);
+    } else if response.is_none() && !uses("@middy/http-error-handler") {
+        return Err(Jump::Throw(error));
+    }
+    Ok(Value::from(response).marked(Marks::FAILED))
+}

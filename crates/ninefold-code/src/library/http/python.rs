@@ -1,0 +1,235 @@
+//! requests, urllib3, httpx, aiohttp and urllib.
+
+use ninefold_model::{Count, Jitter, Symptom, Wrapper};
+
+use super::{Library, METHODS, Request, status_of};
+use crate::library::settings::{Limit, Settings};
+use crate::library::{Answer, Use};
+use crate::machine::{At, Flow, Jump, Machine, Value, backoff_of, seconds};
+
+const REQUESTS: Library = Library {
+    name: "requests",
+    default_timeout: None,
+    status_error: &["HTTPError", "RequestException", "OSError"],
+    timeout_error: &["ReadTimeout", "Timeout", "RequestException", "OSError"],
+    timeout_code: "",
+};
+const URLLIB3: Library = Library {
+    name: "urllib3",
+    status_error: &["MaxRetryError", "RequestError", "PoolError", "HTTPError"],
+    timeout_error: &["ReadTimeoutError", "TimeoutError", "RequestError", "PoolError", "HTTPError"],
+    ..REQUESTS
+};
+/// `urllib3.request`, unlike a pool, has a timeout.
+const URLLIB3_SHORTCUT: Library = Library { default_timeout: Some(3.0), ..URLLIB3 };
+const HTTPX: Library = Library {
+    name: "httpx",
+    default_timeout: Some(5.0),
+    status_error: &["HTTPStatusError", "HTTPError"],
+    timeout_error: &[
+        "ReadTimeout",
+        "TimeoutException",
+        "TransportError",
+        "RequestError",
+        "HTTPError",
+    ],
+    ..REQUESTS
+};
+const AIOHTTP: Library = Library {
+    name: "aiohttp",
+    default_timeout: Some(300.0),
+    status_error: &["ClientResponseError", "ClientError"],
+    timeout_error: &["TimeoutError", "OSError"],
+    ..REQUESTS
+};
+const URLLIB: Library = Library {
+    name: "urllib",
+    status_error: &["HTTPError", "URLError", "OSError"],
+    timeout_error: &["TimeoutError", "OSError"],
+    ..REQUESTS
+};
+
+const CLIENTS: [&str; 9] = [
+    "AsyncClient",
+    "Client",
+    "ClientSession",
+    "HTTPConnectionPool",
+    "HTTPSConnectionPool",
+    "PoolManager",
+    "ProxyManager",
+    "Session",
+    "session",
+];
+
+pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+    let is_vendored = call.package() == "botocore" && call.chain.has("requests");
+    let client = call.chain.call_named(&CLIENTS).filter(|_| call.chain.calls().count() == 2);
+    let library = match call.package() {
+        "requests" => &REQUESTS,
+        _ if is_vendored => &REQUESTS,
+        "urllib3" if client.is_some() => &URLLIB3,
+        "urllib3" => &URLLIB3_SHORTCUT,
+        "httpx" => &HTTPX,
+        "aiohttp" => &AIOHTTP,
+        "urllib" | "urllib2" => return open_url(m, call),
+        _ => return Ok(None),
+    };
+    // `client.headers.get` is no request.
+    let is_direct =
+        call.chain.calls().count() == 1 || CLIENTS.contains(&call.chain.name_from_end(1));
+    let names: &[&str] = match call.name() {
+        "mount" => {
+            let adapter = m.foreign_part(&call.arguments.get(1, "adapter").cloned().into());
+            let adapter = adapter.chain().and_then(|chain| chain.made());
+            let retries = adapter.and_then(|made| made.arguments.get(2, "max_retries")).cloned();
+            if let Some((client, retries)) = client.zip(retries) {
+                m.heap.set(client.state, "%retries", retries);
+            }
+            return Ok(Some(Value::null()));
+        }
+        "request" | "stream" | "urlopen" if is_direct => &["method", "url"],
+        "send" if is_direct => &["request"],
+        name if METHODS.contains(&name) && is_direct => &["url"],
+        _ => return Ok(None),
+    };
+    let own = Settings::named(m, call.arguments, names, call.at);
+    let settings = match client {
+        Some(client) => own.or(Settings::made(m, client, &[])),
+        None => own,
+    };
+    let named = METHODS.contains(&call.name()).then(|| call.name().into());
+    let timeout = settings.written(m, "timeout").or_else(|| settings.get(m, "timeout"));
+    let request = Request {
+        library,
+        method: named.or_else(|| settings.written(m, "method")).into(),
+        url: settings.written(m, "url").into(),
+        timeout: timeout.map(|timeout| read_timeout(m, timeout)),
+        raises: library.name == "aiohttp" && settings.flag(m, "raise_for_status", false),
+    };
+    let Some(symptom) = request.make(m, call.at) else { return request.outcome(m, None).map(Some) };
+    let retries = match library.name {
+        "urllib3" => Some(settings.written(m, "retries").filter(|retries| !retries.is_null())),
+        _ => client.and_then(|client| m.heap.field(client.state, "%retries")).cloned().map(Some),
+    };
+    match retries {
+        Some(retries) => with_retries(m, &request, retries, symptom, call.at),
+        None => request.outcome(m, Some(symptom)),
+    }
+    .map(Some)
+}
+
+/// The part of a timeout that limits the wait for a reply.
+fn read_timeout(m: &Machine<'_>, timeout: Value) -> Value {
+    if let Some(pair) = m.items(&timeout) {
+        return pair.into_iter().nth(1).into();
+    }
+    let Some(made) =
+        timeout.chain().filter(|it| it.name().ends_with("Timeout")).and_then(|it| it.made())
+    else {
+        return timeout;
+    };
+    let named =
+        ["read", "sock_read", "total", "timeout"].iter().find_map(|it| made.arguments.keyword(it));
+    named.cloned().unwrap_or_else(|| made.arguments.nth(0))
+}
+
+fn open_url(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+    if !matches!(call.name(), "urlopen" | "urlretrieve" | "open") {
+        return Ok(None);
+    }
+    let own = Settings::named(m, call.arguments, &["url", "data", "timeout"], call.at);
+    let target: Value = own.written(m, "url").into();
+    let built = target.chain().and_then(|chain| chain.call_named(&["Request"]));
+    let settings = match built {
+        Some(made) => Settings::made(m, made, &["url", "data", "headers"]).or(own),
+        None => own,
+    };
+    let posts = settings.get(m, "data").is_some() && call.name() != "urlretrieve";
+    let implied = (built.is_some() || target.wording().is_some()).then_some(if posts {
+        "POST"
+    } else {
+        "GET"
+    });
+    let request = Request {
+        library: &URLLIB,
+        method: settings.get(m, "method").unwrap_or(implied.into()),
+        url: settings.written(m, "url").into(),
+        timeout: settings.written(m, "timeout"),
+        raises: true,
+    };
+    let symptom = request.make(m, call.at);
+    request.outcome(m, symptom).map(Some)
+}
+
+/// Applies urllib3's `Retry`. With none given, a pool makes 3 retries.
+fn with_retries(
+    m: &mut Machine<'_>,
+    request: &Request,
+    given: Option<Value>,
+    symptom: Symptom,
+    at: At,
+) -> Flow {
+    let part = given.as_ref().map(|it| m.foreign_part(it));
+    let made = part.as_ref().and_then(Value::chain).and_then(|chain| chain.call_named(&["Retry"]));
+    let (settings, total) = match (made, &given) {
+        (Some(made), _) => (
+            Settings::made(m, made, &["total", "connect", "read", "redirect", "status"]),
+            Limit::retries("total", 10),
+        ),
+        (None, Some(off)) if m.truth(off) == Some(false) => {
+            return request.outcome(m, Some(symptom));
+        }
+        (None, _) => {
+            let name = if request.library.name == "urllib3" { "retries" } else { "max_retries" };
+            let settings = m.heap.record(given.clone().map(|it| (name, it)), false);
+            (
+                Settings::of([settings], given.and_then(|it| it.origin).unwrap_or(at)),
+                Limit::retries(name, 3),
+            )
+        }
+    };
+    let status = status_of(symptom);
+    let own_limit = if status.is_some() { "status" } else { "read" };
+    let mut wrapper = retry_wrapper(m, &settings, total);
+    let mut is_off = false;
+    if let Some(limit) = settings.get(m, own_limit) {
+        is_off = m.truth(&limit) == Some(false);
+        let own = retry_wrapper(m, &settings, Limit::retries(own_limit, 0));
+        wrapper =
+            if !is_off && own.attempts.value < wrapper.attempts.value { own } else { wrapper };
+    }
+    let methods =
+        ["allowed_methods", "method_whitelist"].iter().find_map(|it| settings.written(m, it));
+    let listed =
+        status.is_none_or(|it| settings.lists(m, "status_forcelist", &it.into()) == Some(true));
+    let retries = !is_off && listed && request.is_retried_method(m, methods);
+    m.note_wrapper(settings.at, wrapper, retries);
+    if !retries || (status.is_some() && !settings.flag(m, "raise_on_status", true)) {
+        return request.outcome(m, Some(symptom));
+    }
+    let classes: &[&str] = match (request.library.name, status) {
+        ("urllib3", _) => URLLIB3.status_error,
+        (_, Some(_)) => &["RetryError", "RequestException", "OSError"],
+        (_, None) => &["ConnectionError", "RequestException", "OSError"],
+    };
+    Err(Jump::Throw(request.error(m, classes, "Max retries exceeded", Vec::new())))
+}
+
+fn retry_wrapper(m: &Machine<'_>, settings: &Settings, limit: Limit) -> Wrapper {
+    let mut wrapper = settings.wrapper(m, "urllib3", limit, None);
+    let retries = wrapper.attempts.value.min(Count::Finite(16)).finite().unwrap_or_default();
+    let [factor, cap, jitter] =
+        [("backoff_factor", 0.0), ("backoff_max", 120.0), ("backoff_jitter", 0.0)]
+            .map(|(name, default)| settings.number(m, name, default));
+    // The first retry is made at once.
+    let wait = |retry: u64| {
+        Some(if retry == 0 { 0.0 } else { (factor? * (retry as f64).exp2()).min(cap?) })
+    };
+    let waits: Vec<_> =
+        (0..retries.saturating_sub(1)).map(|retry| wait(retry).map(|it| (it, it))).collect();
+    wrapper.backoff = backoff_of(&waits);
+    if let Some(jitter) = jitter.filter(|&jitter| jitter > 0.0) {
+        wrapper.backoff.jitter = Jitter::Added(seconds(jitter));
+    }
+    wrapper
+}

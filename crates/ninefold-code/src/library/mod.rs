@@ -1,0 +1,143 @@
+//! Models of the code that is never read: the languages' own libraries, SDKs, HTTP clients, retry
+//! libraries and frameworks. Each model recognises calls by the chain that leads to them.
+
+mod aws;
+mod frameworks;
+mod http;
+mod language;
+mod packages;
+mod retry;
+mod settings;
+
+pub(crate) use aws::item_of;
+pub(crate) use language::{
+    Outcome, between, call_method, error_classes, is_error_class, names_class,
+};
+pub(crate) use packages::{bundled_name, is_star_export, package};
+pub(crate) use retry::{combine, iterate_attempts};
+
+use crate::machine::{
+    Arguments, At, BUILTIN, Chain, Flow, Jump, Machine, Made, Marks, ObjectId, Value,
+};
+
+/// A call of something foreign.
+struct Use<'u> {
+    /// The chain that was called.
+    callee: &'u Chain,
+    /// The same with this call added.
+    chain: &'u Chain,
+    arguments: &'u Arguments,
+    at: At,
+}
+
+/// A model's result for a call, or `None` if it does not know the call.
+type Answer = Result<Option<Value>, Jump>;
+
+type Model = fn(&mut Machine<'_>, &Use<'_>) -> Answer;
+
+/// The first that answers wins.
+const MODELS: [Model; 6] = [
+    aws::call,
+    http::call,
+    retry::call,
+    frameworks::call,
+    language::call,
+    packages::note_unmodelled,
+];
+
+impl Use<'_> {
+    fn package(&self) -> &str {
+        &self.chain.package
+    }
+
+    fn name(&self) -> &str {
+        self.chain.name()
+    }
+
+    /// The first argument that is one of the program's functions.
+    fn function(&self) -> Option<&Value> {
+        self.arguments.values().find(|value| value.is_function())
+    }
+}
+
+pub(crate) fn call_foreign(
+    m: &mut Machine<'_>,
+    callee: &Chain,
+    arguments: Arguments,
+    at: At,
+) -> Flow {
+    let marks = Marks { failed: arguments.marks().failed, ..Marks::default() };
+    let state = m.heap.scope(None);
+    let chain = callee.called(Made { arguments: arguments.clone(), at, state });
+    let call = Use { callee, chain: &chain, arguments: &arguments, at };
+    m.spend(2 + chain.steps.len() / 4);
+    for model in MODELS {
+        if let Some(result) = model(m, &call)? {
+            return Ok(result);
+        }
+    }
+    let is_data = &*chain.package == BUILTIN || chain.steps.len() >= Chain::LONGEST;
+    let fallback = if is_data { Value::unknown() } else { chain.clone().into() };
+    if packages::never_runs_arguments(&chain) && !arguments.decorates {
+        return Ok(fallback.marked(marks));
+    }
+    Ok(call_unknown(m, arguments, at)?.unwrap_or(fallback).marked(marks))
+}
+
+/// Calls something that no model knows, and gives a result only if it is handed a function.
+///
+/// While modules load, it is taken to wrap that function. Once the handler runs, it is taken to
+/// call it and to pass on its failure.
+pub(crate) fn call_unknown(m: &mut Machine<'_>, arguments: Arguments, at: At) -> Answer {
+    let functions: Vec<_> = arguments.values().filter(|value| value.is_function()).collect();
+    let Some(&first) = functions.first().filter(|_| !arguments.constructs) else { return Ok(None) };
+    if !m.invoked || arguments.decorates {
+        return Ok(Some(first.clone()));
+    }
+    let failures = m.failures();
+    let result = m.fork(at, functions.len() + 1, &mut |m, way| match functions.get(way) {
+        Some(function) => m.call(function, Arguments::starting([]), at),
+        None => Ok(Value::unknown()),
+    })?;
+    Ok(Some(if m.failures() > failures { result } else { Value::unknown() }))
+}
+
+pub(crate) fn member_of(m: &mut Machine<'_>, chain: &Chain, name: &str) -> Value {
+    match (&*chain.package, chain.name(), name) {
+        ("os", "", "environ") | (BUILTIN, "process", "env") | ("process", "", "env") => {
+            ObjectId::ENVIRONMENT.into()
+        }
+        (BUILTIN, "globalThis" | "global", _) if name == "fetch" => {
+            Chain::package(BUILTIN).member(name).into()
+        }
+        ("math", "", "inf") | (BUILTIN, "Number", "POSITIVE_INFINITY") => f64::INFINITY.into(),
+        ("typing", "", "TYPE_CHECKING") => false.into(),
+        (_, _, "default")
+            if chain.made().is_none() && !m.is_python() && !chain.has("retryPresets") =>
+        {
+            chain.clone().into()
+        }
+        _ if chain.steps.len() >= Chain::LONGEST => Value::unknown(),
+        _ => {
+            let (state, prefix) = chain.store();
+            let stored = m.heap.field(state, &format!("{prefix}{name}")).cloned();
+            (stored.or_else(|| http::status_named(chain, name)))
+                .unwrap_or_else(|| chain.member(name).into())
+        }
+    }
+}
+
+/// A member of a value that is not an object, chosen by an unknown key.
+pub(crate) fn any_member_of(m: &mut Machine<'_>, value: &Value, at: At) -> Value {
+    if value.chain().is_some_and(aws::is_sdk) {
+        m.not_followed(at, "an AWS SDK's client or method is chosen at run time");
+    }
+    Value::unknown()
+}
+
+/// Whether a foreign value is surely an object, such as a client, and not data that may be empty.
+pub(crate) fn is_thing(chain: &Chain) -> bool {
+    let constructs = chain.made().is_some_and(|made| made.arguments.constructs);
+    let is_class = chain.name().starts_with(char::is_uppercase) && chain.made().is_some();
+    constructs || is_class || chain.steps.is_empty() || aws::is_sdk(chain) || http::is_client(chain)
+}

@@ -1,0 +1,366 @@
+//! Calling functions, and telling recursion that retries from recursion that does not.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::rounds::{Ending, Rounds};
+use super::{At, Closure, Flow, Here, Jump, Key, Kind, Machine, Marks, ObjectId, Shape, Value};
+use crate::ir::{Argument, Call, Function, Name, Op, Receiver, Takes};
+use crate::library;
+
+#[derive(Clone, Default)]
+pub(crate) struct Arguments {
+    pub positional: Vec<Value>,
+    pub keywords: Vec<(Name, Value)>,
+    /// There may be more than are listed.
+    pub open: bool,
+    pub this: Option<Value>,
+    pub constructs: bool,
+    /// The callee is applied as a decorator, so it does not run its argument.
+    pub decorates: bool,
+}
+
+impl Arguments {
+    pub(crate) fn of(positional: impl IntoIterator<Item = Value>) -> Self {
+        Self { positional: positional.into_iter().collect(), ..Self::default() }
+    }
+
+    /// These arguments first, and then any others.
+    pub(crate) fn starting(positional: impl IntoIterator<Item = Value>) -> Self {
+        Self { open: true, ..Self::of(positional) }
+    }
+
+    pub(crate) fn keyword(&self, name: &str) -> Option<&Value> {
+        self.keywords.iter().rev().find(|(known, _)| &**known == name).map(|(_, value)| value)
+    }
+
+    /// An argument that may be given by position or by name.
+    pub(crate) fn get(&self, position: usize, name: &str) -> Option<&Value> {
+        self.positional.get(position).or_else(|| self.keyword(name))
+    }
+
+    /// The argument at a position. Unknown if it may be there, and null if it is not.
+    pub(crate) fn nth(&self, position: usize) -> Value {
+        let absent = if self.open { Value::unknown } else { Value::null };
+        self.positional.get(position).cloned().unwrap_or_else(absent)
+    }
+
+    /// The arguments without the first few positional ones.
+    pub(crate) fn after(&self, count: usize) -> Self {
+        let positional = self.positional.iter().skip(count).cloned().collect();
+        Self { positional, keywords: self.keywords.clone(), open: self.open, ..Self::default() }
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
+        self.positional.iter().chain(self.keywords.iter().map(|(_, value)| value))
+    }
+
+    pub(crate) fn marks(&self) -> Marks {
+        self.values().fold(Marks::default(), |marks, value| marks | value.marks)
+    }
+}
+
+pub(super) struct Frame {
+    closure: Rc<Closure>,
+    /// The instance and the functions that it was given. With others, it is doing another job.
+    job: Vec<Value>,
+    context: Key,
+    /// The frame below, leaving out the rounds of a recursion.
+    caller: Option<usize>,
+    /// The frame that began the recursion of which this is a round, or itself.
+    first: usize,
+    failures: usize,
+    rounds: Rounds,
+}
+
+impl Machine<'_> {
+    /// Calls nested more deeply than this, not counting recursion, are not followed.
+    const DEEPEST_CALL: usize = 96;
+
+    pub(super) fn arguments(&mut self, written: &[Argument]) -> Result<Arguments, Jump> {
+        let mut arguments = Arguments::default();
+        for argument in written {
+            match argument {
+                Argument::Plain(node) => arguments.positional.push(self.eval(node)?),
+                Argument::Keyword(name, node) => {
+                    arguments.keywords.push((name.clone(), self.eval(node)?))
+                }
+                Argument::Spread(node) => {
+                    let value = self.eval(node)?;
+                    let list = self.heap.shaped(&value, Shape::List);
+                    arguments.open |= list.is_none_or(|list| list.open);
+                    arguments.positional.extend(list.into_iter().flat_map(|it| it.items.clone()));
+                }
+                Argument::Keywords(node) => {
+                    let (value, record) = (self.eval(node)?, self.heap.record([], false));
+                    self.copy_fields(&record, &value);
+                    if let Some(record) = self.heap.shaped(&record, Shape::Record) {
+                        arguments.open |= record.open;
+                        arguments.keywords.extend(record.fields.clone());
+                    }
+                }
+            }
+        }
+        self.spend(arguments.positional.len() / 8);
+        Ok(arguments)
+    }
+
+    pub(super) fn call_node(&mut self, call: &Call, at: At) -> Flow {
+        let (target, method) = match &call.callee.op {
+            Op::Member(object, name) => (self.eval(object)?, Some(name)),
+            _ => (self.eval(&call.callee)?, None),
+        };
+        let arguments =
+            Arguments { constructs: call.constructs, ..self.arguments(&call.arguments)? };
+        let mut result = match method {
+            Some(name) => self.call_method(&target, name, arguments, at)?,
+            None => self.call(&target, arguments, at)?,
+        };
+        result.origin = result.origin.or(Some(at));
+        Ok(result)
+    }
+
+    pub(crate) fn call_method(
+        &mut self,
+        receiver: &Value,
+        name: &str,
+        arguments: Arguments,
+        at: At,
+    ) -> Flow {
+        let method = match &receiver.kind {
+            Kind::OneOf(_) => {
+                return self.for_each_option(receiver, at, &mut |machine, option| {
+                    machine.call_method(option, name, arguments.clone(), at)
+                });
+            }
+            Kind::Object(id) => {
+                let object = self.heap.get(*id);
+                let is_data = matches!(object.shape, Shape::Record | Shape::List);
+                let is_own = |field: &Value| !self.is_python() || field.is_function();
+                let has_it = object.fields.get(name).is_some_and(is_own)
+                    || object.fields.contains_key(super::members::DELEGATE)
+                    || name == "default";
+                if is_data && !has_it { Value::unknown() } else { self.member(receiver, name, at)? }
+            }
+            _ => self.member(receiver, name, at)?,
+        };
+        let is_unlisted = |id| self.heap.get(id).shape == Shape::Instance && method.is_null();
+        if method.is_unknown() || receiver.object().is_some_and(is_unlisted) {
+            return self
+                .nested(|machine| library::call_method(machine, receiver, name, arguments, at));
+        }
+        self.call(&method, arguments, at)
+    }
+
+    pub(crate) fn call(&mut self, callee: &Value, arguments: Arguments, at: At) -> Flow {
+        self.nested(|machine| match &callee.kind {
+            Kind::Function(closure) if arguments.constructs => {
+                let instance = machine.heap.record([], true);
+                let arguments = Arguments { this: Some(instance.clone()), ..arguments };
+                let result = machine.call_closure(closure, arguments, at)?;
+                Ok(if result.is_null() { instance } else { result })
+            }
+            Kind::Function(closure) => machine.call_closure(closure, arguments, at),
+            Kind::Bound(bound) => {
+                machine.call(&bound.0, Arguments { this: bound.1.clone(), ..arguments }, at)
+            }
+            Kind::Native(native) => native(machine, arguments, at),
+            Kind::Foreign(chain) => library::call_foreign(machine, chain, arguments, at),
+            Kind::Object(id) if machine.heap.get(*id).shape == Shape::Class => {
+                machine.instantiate(*id, arguments, at)
+            }
+            Kind::Object(id) => match machine.find_member(callee, *id, "__call__", at)? {
+                Some(method) => machine.call(&method, arguments, at),
+                None => Ok(Value::unknown()),
+            },
+            Kind::OneOf(_) => machine.for_each_option(callee, at, &mut |machine, option| {
+                machine.call(option, arguments.clone(), at)
+            }),
+            // An unknown wrapper ran its function at once, and this is what came of it.
+            Kind::Promise(_) => Ok(callee.clone()),
+            Kind::Null => Ok(Value::null()),
+            _ => library::call_unknown(machine, arguments, at).map(Value::from),
+        })
+    }
+
+    pub(super) fn decorate(&mut self, decorator: &Value, target: Value, at: At) -> Flow {
+        let arguments = Arguments { decorates: true, ..Arguments::of([target.clone()]) };
+        let result = self.call(decorator, arguments, at)?;
+        Ok(if result.is_function() || result.object().is_some() { result } else { target })
+    }
+
+    fn call_closure(&mut self, closure: &Rc<Closure>, arguments: Arguments, at: At) -> Flow {
+        let is_instance = |value: &&Value| self.heap.shaped(value, Shape::Instance).is_some();
+        let instance = arguments.this.iter().find(is_instance);
+        let job =
+            instance.into_iter().chain(arguments.values().filter(|value| value.is_function()));
+        let index = self.frames.len();
+        let mut frame = Frame {
+            closure: closure.clone(),
+            job: job.cloned().collect(),
+            context: self.key((at, closure.file, closure.function.place.start)),
+            caller: index.checked_sub(1),
+            first: index,
+            failures: self.failures(),
+            rounds: Rounds::starting_at(self.event_count()),
+        };
+        let callers = || std::iter::successors(frame.caller, |&index| self.frames[index].caller);
+        let alike = || {
+            let frames = callers().map(|index| &self.frames[index]);
+            frames.filter(|other| Arc::ptr_eq(&other.closure.function, &closure.function))
+        };
+        let same_job = |other: &&Frame| {
+            other.closure.scope == closure.scope
+                && other.job.len() == frame.job.len()
+                && other.job.iter().zip(&frame.job).all(|(a, b)| a.same(b))
+        };
+        let earlier = alike().find(same_job).map(|other| (other.first, other.failures));
+        if alike().count() > 4 || callers().count() > Self::DEEPEST_CALL {
+            return Ok(Value::unknown());
+        }
+        if let Some((first, failures)) = earlier {
+            if self.trial.is_none() && self.paths.asides == 0 {
+                self.survey.recursions.insert(at);
+            }
+            if self.failures() == failures || self.survey.recursions.contains(&at) {
+                return Ok(Value::unknown());
+            }
+            (frame.first, frame.context, frame.caller) =
+                (first, self.frames[first].context, self.frames[first].caller);
+            if let Some(flow) = self.begin_recursive_round(first) {
+                return flow;
+            }
+        }
+        self.run_frame(frame, arguments, at)
+    }
+
+    /// Counts one more round of a recursion. Past the cap, returns how the recursion ends.
+    fn begin_recursive_round(&mut self, first: usize) -> Option<Flow> {
+        let cap = self.cap_for(self.frames[first].context);
+        let events = self.event_count();
+        let rounds = &mut self.frames[first].rounds;
+        if rounds.count() < cap {
+            rounds.begin(events);
+            return None;
+        }
+        rounds.capped = true;
+        Some(self.give_up())
+    }
+
+    fn run_frame(&mut self, frame: Frame, arguments: Arguments, at: At) -> Flow {
+        let closure = frame.closure.clone();
+        let function = &*closure.function;
+        let scope = self.heap.scope(Some(closure.scope));
+        let inner = Here {
+            file: closure.file,
+            scope,
+            context: frame.context,
+            after_failure: false,
+            guarded: false,
+        };
+        let outer = std::mem::replace(&mut self.here, inner);
+        let outer_aside = std::mem::take(&mut self.paths.returned_aside);
+        let serial = self.paths.serial;
+        self.frames.push(frame);
+
+        let ran =
+            self.bind(function, scope, arguments, at).and_then(|()| self.eval(&function.body));
+        let ran = ran.map(|_| Value::null());
+        let mut flow = self.land(serial, ran, |jump| matches!(jump, Jump::Return(_)));
+
+        if let Some(frame) = self.frames.pop().filter(|frame| frame.rounds.count() > 1) {
+            let name = function.name.as_ref().map(|name| format!("recursion in {name}"));
+            let name = name.unwrap_or_else(|| "recursion".to_owned());
+            let at = self.at(function.place);
+            self.note_rounds(frame.context, &frame.rounds, Ending::ByItself, name, at);
+        }
+        let unusual = std::mem::replace(&mut self.paths.returned_aside, outer_aside);
+        if unusual | self.paths.detour.take().is_some() {
+            flow = flow.map(|value| value.marked(Marks::USUAL));
+        }
+        self.here = outer;
+        if function.is_generator {
+            flow.map(|_| self.heap.field(scope, "%yielded").cloned().into())
+        } else if function.is_async {
+            self.promise_of(flow)
+        } else {
+            flow
+        }
+    }
+
+    /// The promise of what some code returned or threw.
+    pub(crate) fn promise_of(&mut self, flow: Flow) -> Flow {
+        let result = self.settled(flow)?;
+        if let Some(trial) = &mut self.trial {
+            trial.rejected |= result.as_ref().is_err_and(|error| error.marks.failed);
+        }
+        Ok(Value::promise(result))
+    }
+
+    /// What some code returned, once awaited, or threw.
+    pub(crate) fn settled(&self, flow: Flow) -> Result<super::Settled, Jump> {
+        match flow {
+            Ok(value) => Ok(self.settle(value)),
+            Err(Jump::Throw(error)) => Ok(Err(error)),
+            Err(other) => Err(other),
+        }
+    }
+
+    fn bind(
+        &mut self,
+        function: &Function,
+        scope: ObjectId,
+        mut given: Arguments,
+        at: At,
+    ) -> Result<(), Jump> {
+        match (function.receiver, given.this.take()) {
+            (Receiver::This, this) => self.heap.set(scope, "this", this.into()),
+            (Receiver::FirstParameter, Some(this)) => given.positional.insert(0, this),
+            _ => {}
+        }
+        if function.is_generator {
+            let yielded = self.heap.list(Vec::new(), false);
+            self.heap.set(scope, "%yielded", yielded);
+        }
+        let mut next = 0;
+        for parameter in &function.parameters {
+            let value = match parameter.takes {
+                Takes::All => self.heap.list(given.positional.clone(), given.open),
+                Takes::Rest => {
+                    let rest = given.positional.iter().skip(next).cloned().collect();
+                    next = given.positional.len();
+                    self.heap.list(rest, given.open)
+                }
+                Takes::Keywords => {
+                    let rest = given.keywords.iter().map(|(name, value)| (&**name, value.clone()));
+                    self.heap.record(rest, given.open)
+                }
+                Takes::One => {
+                    let passed = given.get(next, &parameter.name).cloned();
+                    given.keywords.retain(|(name, _)| *name != parameter.name);
+                    next += 1;
+                    match (
+                        passed.filter(|it| self.is_python() || !it.is_null()),
+                        &parameter.default,
+                    ) {
+                        (Some(passed), _) => passed,
+                        (None, Some(default)) if given.open => {
+                            self.eval(default)?.marked(Marks::USUAL)
+                        }
+                        (None, Some(default)) => self.eval(default)?,
+                        (None, None) => {
+                            let absent = if self.is_python() {
+                                Value::unknown()
+                            } else {
+                                given.nth(next - 1)
+                            };
+                            Value { origin: Some(at), ..absent }
+                        }
+                    }
+                }
+            };
+            self.heap.set(scope, parameter.name.clone(), value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,265 @@
+//! Errors: their classes, and the statements that throw and catch them.
+
+use super::branches::is_failure;
+use super::{Arguments, At, Flow, Jump, Kind, Machine, Marks, Object, Shape, Value};
+use crate::ir::{Handler, Name, Node, Try};
+use crate::library;
+
+/// The field that holds what an error prints as.
+pub(super) const MESSAGE: &str = "%message";
+/// The field that lists a foreign error's classes, its own first.
+const CLASSES: &str = "%classes";
+/// What Lambda reports when the process ends. Nothing catches it.
+const EXIT: &str = "Runtime.ExitError";
+
+impl Machine<'_> {
+    /// Makes an error of a class that the program does not define.
+    pub(crate) fn error<'n>(
+        &mut self,
+        classes: &[&str],
+        message: Value,
+        fields: impl IntoIterator<Item = (&'n str, Value)>,
+    ) -> Value {
+        let name = Value::from(classes.first().copied());
+        let class = self.heap.record([("__name__", name.clone()), ("name", name.clone())], false);
+        let lineage = self.heap.list(classes.iter().map(|&class| class.into()).collect(), false);
+        let mut error = Object { shape: Shape::Instance, ..Object::default() };
+        error.fields.extend([(CLASSES.into(), lineage), (MESSAGE.into(), message.clone())]);
+        let own = match self.is_python() {
+            true => vec![("__class__", class)],
+            false => vec![("name", name), ("message", message), ("constructor", class)],
+        };
+        error
+            .fields
+            .extend(own.into_iter().chain(fields).map(|(name, value)| (name.into(), value)));
+        self.heap.add(error).into()
+    }
+
+    /// Ends the process.
+    pub(crate) fn exit(&mut self) -> Flow {
+        let error = self.error(&[EXIT], Value::unknown(), []);
+        Err(Jump::Throw(self.blame(error)))
+    }
+
+    pub(super) fn message_of(&self, error: &Value) -> Option<&Value> {
+        self.heap.field(error.object()?, MESSAGE)
+    }
+
+    /// The names of a value's foreign classes. `None` if they are not known.
+    fn foreign_classes(&self, value: &Value) -> Option<Vec<Name>> {
+        let object = self.heap.get(value.object()?);
+        if let Some(listed) = object.fields.get(CLASSES) {
+            return Some(self.items(listed)?.iter().filter_map(Value::key).collect());
+        }
+        let names: &[&str] = match (object.shape, object.parent) {
+            (Shape::Instance, Some(class)) => {
+                let ancestry = self.ancestry(class);
+                let foreign = ancestry.iter().filter_map(Value::chain);
+                let names =
+                    foreign.flat_map(|base| library::error_classes(base.name(), self.dialect));
+                return Some(names.map(Name::from).collect());
+            }
+            (Shape::List, _) => &["list", "tuple", "set", "Array", "Set"],
+            _ => &["dict", "Object", "Map"],
+        };
+        Some(names.iter().map(|&name| name.into()).collect())
+    }
+
+    /// Whether a value is an instance of a class, or of any in a list.
+    pub(crate) fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
+        let verdicts = |value: &Value| -> Vec<Option<bool>> {
+            let classes = self.items(class).unwrap_or_else(|| vec![class.clone()]);
+            classes.iter().map(|class| self.is_instance_of_one(value, class)).collect()
+        };
+        let of_one = |value: &Value| match verdicts(value) {
+            all if all.contains(&Some(true)) => Some(true),
+            all => (!all.contains(&None)).then_some(false),
+        };
+        value.options().iter().map(of_one).reduce(|a, b| a.filter(|_| a == b)).flatten()
+    }
+
+    fn is_instance_of_one(&self, value: &Value, class: &Value) -> Option<bool> {
+        let Some(chain) = class.chain() else {
+            self.heap.shaped(class, Shape::Class)?;
+            let own = self.heap.shaped(value, Shape::Instance).and_then(|instance| instance.parent);
+            let inherits =
+                own.is_some_and(|own| self.ancestry(own).iter().any(|it| it.same(class)));
+            return (value.object().is_some() || value.is_scalar()).then_some(inherits);
+        };
+        let name = chain.name();
+        match &value.kind {
+            Kind::Null => Some(false),
+            Kind::Bool(_) => Some(name == "bool"),
+            Kind::Number(_) => Some(matches!(name, "int" | "float")),
+            Kind::Text(_) | Kind::Partial(_) => Some(name == "str"),
+            _ if chain.made().is_some() => None,
+            _ => match self.foreign_classes(value) {
+                Some(classes) => {
+                    Some(classes.iter().any(|class| library::names_class(chain, class)))
+                }
+                None => (value.marks.failed && matches!(name, "Exception" | "BaseException"))
+                    .then_some(true),
+            },
+        }
+    }
+
+    /// The `errorType` values that Lambda may report for a thrown value.
+    pub(crate) fn error_types(&self, error: &Value) -> Vec<String> {
+        let name_of = |error: &Value| {
+            let object = self.heap.get(error.object()?);
+            let name = match (self.is_python(), object.parent) {
+                (true, Some(class)) => self.heap.field(class, "__name__")?,
+                (true, None) => {
+                    self.heap.field(object.fields.get("__class__")?.object()?, "__name__")?
+                }
+                (false, _) => object.fields.get("name")?,
+            };
+            name.options()
+                .iter()
+                .map(|name| name.text().map(str::to_owned))
+                .collect::<Option<Vec<_>>>()
+        };
+        error.options().iter().map(name_of).collect::<Option<Vec<_>>>().unwrap_or_default().concat()
+    }
+
+    pub(super) fn throw(&mut self, error: Option<&Node>, at: At) -> Flow {
+        let mut error = match error {
+            Some(node) => self.eval(node)?,
+            None => self.handling.last().cloned().into(),
+        };
+        let is_class = error.chain().is_some_and(|chain| chain.made().is_none())
+            || self.heap.shaped(&error, Shape::Class).is_some();
+        if is_class {
+            error = self.call(&error, Arguments::default(), at)?;
+        }
+        Err(Jump::Throw(self.blame(error)))
+    }
+
+    /// Ends a loop or recursion that was cut short, as giving up would.
+    pub(super) fn give_up(&mut self) -> Flow {
+        let last = self.trial.as_ref().and_then(|trial| trial.last_error.clone());
+        Err(Jump::Throw(Value::from(last).marked(Marks::FAILED)))
+    }
+
+    pub(super) fn attempt(&mut self, attempt: &Try) -> Flow {
+        let (outer, failures) = (self.here, self.failures());
+        self.here.guarded |= !attempt.handlers.is_empty();
+        let mut flow = self.eval(&attempt.body);
+        self.here = outer;
+
+        let turns = attempt.handlers.iter().map(|it| (it, self.aside_turn(self.at(it.place), 0)));
+        let turns: Vec<_> = turns.collect();
+        let on_route = turns.iter().find(|(_, turn)| self.is_on_route(*turn));
+        flow = match (flow, on_route) {
+            (Err(Jump::Halt), _) => return Err(Jump::Halt),
+            (_, Some((handler, _))) if self.failures() == failures => {
+                self.handle(handler, Value::unknown())
+            }
+            (Err(Jump::Throw(error)), _) => self.catch(&attempt.handlers, error),
+            (mut flow, _) => {
+                let mut detour = None;
+                for (handler, turn) in turns {
+                    if self.aside(turn, |machine| machine.handle(handler, Value::unknown())) {
+                        detour = Some(turn);
+                    }
+                }
+                if let (Ok(_), Some(otherwise)) = (&flow, &attempt.otherwise) {
+                    self.here.guarded = true;
+                    flow = self.eval(otherwise);
+                    self.here = outer;
+                }
+                if let Some(turn) = detour {
+                    self.set_detour(turn, &flow);
+                }
+                flow
+            }
+        };
+        if let Some(finally) = &attempt.finally {
+            let detour = self.paths.detour.take();
+            let last = self.eval(finally);
+            if last.is_err() && is_failure(&flow) {
+                self.note_caught(self.at(finally.place));
+            }
+            last?;
+            self.paths.detour = detour;
+        }
+        flow
+    }
+
+    fn catch(&mut self, handlers: &[Handler], error: Value) -> Flow {
+        if self.foreign_classes(&error).is_some_and(|classes| classes == [EXIT.into()]) {
+            return Err(Jump::Throw(error));
+        }
+        for handler in handlers {
+            let class = handler.class.as_ref().map(|class| self.eval(class)).transpose()?;
+            let verdict = class.map_or(Some(true), |class| self.is_instance(&error, &class));
+            if verdict.unwrap_or_else(|| self.choose(self.at(handler.place), 2) == 0) {
+                return self.handle(handler, error);
+            }
+        }
+        Err(Jump::Throw(error))
+    }
+
+    fn handle(&mut self, handler: &Handler, error: Value) -> Flow {
+        if let Some(name) = &handler.name {
+            self.heap.set(self.here.scope, name.clone(), error.clone());
+        }
+        self.handling_error(error, self.at(handler.place), |machine| machine.eval(&handler.body))
+    }
+
+    /// Runs code that has caught an error.
+    pub(crate) fn handling_error(
+        &mut self,
+        error: Value,
+        at: At,
+        run: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let outer = self.here;
+        if error.marks.failed {
+            self.here.after_failure = true;
+            self.note_caught(at);
+            if let Some(trial) = &mut self.trial {
+                trial.last_error = Some(error.clone());
+            }
+        }
+        self.handling.push(error);
+        let flow = run(self);
+        self.handling.pop();
+        self.here = outer;
+        flow
+    }
+
+    pub(super) fn with(&mut self, manager: &Node, name: &Name, body: &Node, at: At) -> Flow {
+        let manager = self.eval(manager)?;
+        let manager = self.settle(manager).map_err(Jump::Throw)?;
+        let mut method = |names: [&str; 2]| match manager.object() {
+            Some(id) => match self.find_member(&manager, id, names[0], at)? {
+                None => self.find_member(&manager, id, names[1], at),
+                found => Ok(found),
+            },
+            None => Ok(None),
+        };
+        let (enter, exit) =
+            (method(["__enter__", "__aenter__"])?, method(["__exit__", "__aexit__"])?);
+        let entered = match enter {
+            Some(enter) => self.call(&enter, Arguments::default(), at)?,
+            None => manager,
+        };
+        let entered = self.settle(entered).map_err(Jump::Throw)?;
+        self.heap.set(self.here.scope, name.clone(), entered);
+        let flow = self.eval(body);
+        exit.map_or(flow.clone(), |exit| self.leave(&exit, flow, at))
+    }
+
+    /// Calls a context manager's `__exit__`, which may suppress an error.
+    fn leave(&mut self, exit: &Value, flow: Flow, at: At) -> Flow {
+        let error = if let Err(Jump::Throw(error)) = &flow { error.clone() } else { Value::null() };
+        let class = if error.is_null() { Value::null() } else { error.derive(true) };
+        let verdict = self.call(exit, Arguments::starting([class, error.clone()]), at)?;
+        let verdict = self.settle(verdict).map_err(Jump::Throw)?;
+        if error.is_null() || self.truth(&verdict) != Some(true) {
+            return flow;
+        }
+        self.handling_error(error, at, |_| Ok(Value::null()))
+    }
+}

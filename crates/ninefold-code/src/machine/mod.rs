@@ -1,0 +1,211 @@
+//! The abstract interpreter that runs every language's handlers.
+//!
+//! A *survey* runs the handler once with every call succeeding. It takes both ways at a branch that
+//! it can't decide, glances down the paths that only failures take, and lists the calls that it
+//! meets with the route to each. A *trial* then follows one call's route, makes that call fail, and
+//! watches what the code does: how often the call is made again, and how the handler ends.
+
+mod branches;
+mod calls;
+mod chain;
+mod classes;
+mod errors;
+mod eval;
+mod heap;
+mod loops;
+mod members;
+mod modules;
+mod operators;
+mod rounds;
+mod survey;
+mod trial;
+mod value;
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use ninefold_model::Function;
+use ninefold_syntax::Span;
+
+pub(crate) use calls::Arguments;
+pub(crate) use chain::{BUILTIN, Chain, Made};
+pub(crate) use heap::{Heap, Object, ObjectId, Shape};
+pub(crate) use modules::ModuleCache;
+pub(crate) use rounds::{ASSUMED_ATTEMPTS, backoff_of, seconds};
+pub(crate) use survey::{Found, Survey};
+pub(crate) use trial::{Fault, Repeater, Trial};
+pub(crate) use value::{At, Closure, Kind, Marks, RUN_TIME_PART, Settled, Value};
+
+use crate::ir::{Label, Place};
+use crate::project::{Language, Project};
+
+/// How running a piece of code ended.
+pub(crate) type Flow = Result<Value, Jump>;
+
+#[derive(Clone)]
+pub(crate) enum Jump {
+    Return(Value),
+    Throw(Value),
+    Break(Label),
+    Continue(Label),
+    /// The budget is spent.
+    Halt,
+}
+
+/// The few ways in which the shared form means different things in different languages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Python,
+    JavaScript,
+}
+
+/// Identifies a place in the code together with the calls that led to it.
+pub(crate) type Key = u64;
+
+pub(crate) struct Machine<'a> {
+    pub function: &'a Function,
+    pub project: &'a Project<'a>,
+    pub dialect: Dialect,
+    pub heap: Heap,
+    pub survey: Survey,
+    /// `None` during the survey.
+    pub trial: Option<Trial>,
+    /// Whether the handler has been called, as against modules being loaded.
+    pub invoked: bool,
+    /// The delay of the timer whose callback is running, in milliseconds.
+    pub timer: Option<Value>,
+    pub steps_left: u64,
+    files: modules::Files<'a>,
+    /// The scope of each file that has been run.
+    loaded: HashMap<u32, ObjectId>,
+    here: Here,
+    frames: Vec<calls::Frame>,
+    paths: branches::Paths,
+    /// The errors being handled, innermost last.
+    handling: Vec<Value>,
+    /// How deeply evaluation is nested.
+    depth: usize,
+}
+
+/// The state that a call saves and restores.
+#[derive(Clone, Copy)]
+struct Here {
+    file: u32,
+    scope: ObjectId,
+    /// A hash of the call sites that led here, with recursion left out.
+    context: Key,
+    /// This code runs because of the failure being tried.
+    after_failure: bool,
+    /// This code is skipped or cut short when something fails.
+    guarded: bool,
+}
+
+/// The state between loading the modules and calling the handler.
+pub(crate) struct Snapshot {
+    heap: Heap,
+    loaded: HashMap<u32, ObjectId>,
+}
+
+impl<'a> Machine<'a> {
+    /// Deep enough for the longest recursion that is counted, and well within the thread's stack.
+    const DEEPEST: usize = 6_000;
+
+    pub(crate) fn new(
+        function: &'a Function,
+        project: &'a Project<'a>,
+        cache: &'a ModuleCache,
+    ) -> Self {
+        let mut heap = Heap::new();
+        let scope = heap.scope(None);
+        let mut machine = Self {
+            function,
+            project,
+            dialect: match project.entry.language {
+                Language::Python => Dialect::Python,
+                _ => Dialect::JavaScript,
+            },
+            heap,
+            survey: Survey::default(),
+            trial: None,
+            invoked: false,
+            timer: None,
+            steps_left: 0,
+            files: modules::Files::new(cache),
+            loaded: HashMap::new(),
+            here: Here { file: 0, scope, context: 0, after_failure: false, guarded: false },
+            frames: Vec::new(),
+            paths: branches::Paths::default(),
+            handling: Vec::new(),
+            depth: 0,
+        };
+        machine.set_environment();
+        machine
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot { heap: self.heap.clone(), loaded: self.loaded.clone() }
+    }
+
+    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
+        self.heap.clone_from(&snapshot.heap);
+        self.loaded.clone_from(&snapshot.loaded);
+        self.paths = branches::Paths::default();
+        self.spend(self.heap.len() / 16);
+    }
+
+    pub(crate) fn is_python(&self) -> bool {
+        self.dialect == Dialect::Python
+    }
+
+    pub(crate) fn span(&self, at: At) -> Span {
+        self.files.source(at.file).span(at.start as usize..at.end as usize)
+    }
+
+    /// Where a value was written or, failing that, where it is used.
+    pub(crate) fn span_of(&self, value: &Value, used: At) -> Span {
+        self.span(value.origin.unwrap_or(used))
+    }
+
+    pub(crate) fn spend(&mut self, steps: usize) {
+        self.steps_left = self.steps_left.saturating_sub(steps as u64);
+    }
+
+    /// Runs something one level deeper, for one step of the budget.
+    pub(crate) fn nested(&mut self, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let copying = self.heap.copied / 8;
+        self.heap.copied %= 8;
+        self.steps_left = self.steps_left.saturating_sub(1 + copying);
+        if self.steps_left == 0 || self.depth >= Self::DEEPEST {
+            self.steps_left = 0;
+            return Err(Jump::Halt);
+        }
+        self.depth += 1;
+        let flow = run(self);
+        self.depth -= 1;
+        flow
+    }
+
+    /// Runs something as one of several cases that pass through the same code.
+    pub(crate) fn in_case<T>(&mut self, case: impl Hash, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.here.context;
+        self.here.context = self.key(case);
+        let result = run(self);
+        self.here.context = outer;
+        result
+    }
+
+    fn key(&self, detail: impl Hash) -> Key {
+        let mut hasher = DefaultHasher::new();
+        (self.here.context, detail).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    fn at(&self, place: Place) -> At {
+        At { file: self.here.file, start: place.start, end: place.end }
+    }
+
+    /// Marks a value that is stored, returned or thrown because of the failure.
+    pub(crate) fn blame(&self, value: Value) -> Value {
+        if self.here.after_failure { value.marked(Marks::FAILED) } else { value }
+    }
+}

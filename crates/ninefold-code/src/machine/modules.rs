@@ -1,0 +1,249 @@
+//! Loading modules, and the names and environment that they start with.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use camino::Utf8PathBuf;
+use ninefold_model::{Gap, GapKind};
+use ninefold_syntax::{Source, Span};
+
+use super::branches::is_failure;
+use super::members::DELEGATE;
+use super::{At, BUILTIN, Chain, Flow, Here, Jump, Kind, Machine, ObjectId, Value};
+use crate::ir::Module;
+use crate::project::{Import, ModuleFile};
+use crate::{front, library};
+
+/// Lowered files, shared by all functions.
+#[derive(Default)]
+pub(crate) struct ModuleCache(Mutex<HashMap<Utf8PathBuf, Arc<OnceLock<Arc<Module>>>>>);
+
+impl ModuleCache {
+    fn get(&self, file: &ModuleFile) -> Arc<Module> {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots.entry(file.source.path().to_owned()).or_default().clone();
+        drop(slots);
+        // Lowering uses no other thread, so waiting for it can't deadlock a pool.
+        slot.get_or_init(|| Arc::new(front::lower(file))).clone()
+    }
+}
+
+/// The files that an [`At`] can point into.
+pub(super) struct Files<'a> {
+    cache: &'a ModuleCache,
+    sources: Vec<Source>,
+    code: HashMap<u32, (ModuleFile, Arc<Module>)>,
+    by_path: HashMap<Utf8PathBuf, u32>,
+    imports: HashMap<(u32, String), Import>,
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn new(cache: &'a ModuleCache) -> Self {
+        let (code, by_path, imports) = Default::default();
+        Self { cache, sources: Vec::new(), code, by_path, imports }
+    }
+
+    pub(super) fn source(&self, file: u32) -> &Source {
+        &self.sources[file as usize]
+    }
+
+    fn add_source(&mut self, source: &Source) -> u32 {
+        self.sources.push(source.clone());
+        self.sources.len() as u32 - 1
+    }
+
+    fn locate(&mut self, span: &Span) -> At {
+        let file = self.add_source(span.source());
+        At { file, start: span.range().start as u32, end: span.range().end as u32 }
+    }
+
+    fn add_module(&mut self, file: &ModuleFile, is_inline: bool) -> (u32, Arc<Module>) {
+        if let Some(&index) = self.by_path.get(file.source.path()) {
+            return (index, self.code[&index].1.clone());
+        }
+        // Inline code has its template's path, which other functions' inline code shares.
+        let module = if is_inline { Arc::new(front::lower(file)) } else { self.cache.get(file) };
+        let index = self.add_source(&file.source);
+        self.by_path.insert(file.source.path().to_owned(), index);
+        self.code.insert(index, (file.clone(), module.clone()));
+        (index, module)
+    }
+}
+
+/// The variables that Lambda sets.
+const RUNTIME_VARIABLES: [&str; 21] = [
+    "AWS_ACCESS_KEY_ID",
+    "AWS_DEFAULT_REGION",
+    "AWS_EXECUTION_ENV",
+    "AWS_LAMBDA_FUNCTION_MEMORY_SIZE",
+    "AWS_LAMBDA_FUNCTION_NAME",
+    "AWS_LAMBDA_FUNCTION_VERSION",
+    "AWS_LAMBDA_INITIALIZATION_TYPE",
+    "AWS_LAMBDA_LOG_GROUP_NAME",
+    "AWS_LAMBDA_LOG_STREAM_NAME",
+    "AWS_LAMBDA_RUNTIME_API",
+    "AWS_REGION",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_XRAY_DAEMON_ADDRESS",
+    "LAMBDA_RUNTIME_DIR",
+    "LAMBDA_TASK_ROOT",
+    "LANG",
+    "PATH",
+    "TZ",
+    "_HANDLER",
+    "_X_AMZN_TRACE_ID",
+];
+
+/// The field of a Python module that holds how it was imported.
+const IMPORTED_AS: &str = "%imported as";
+
+impl Machine<'_> {
+    pub(super) fn set_environment(&mut self) {
+        for name in RUNTIME_VARIABLES {
+            self.heap.set(
+                ObjectId::ENVIRONMENT,
+                name,
+                Kind::Partial(format!("${{{name}}}").into()).into(),
+            );
+        }
+        let own_name = Kind::Partial(self.function.deployed_name.as_str().into());
+        self.heap.set(ObjectId::ENVIRONMENT, "AWS_LAMBDA_FUNCTION_NAME", own_name.into());
+        for (name, given) in &self.function.program.environment {
+            let text = given.text.as_str().into();
+            let kind =
+                if given.unsettled.is_some() { Kind::Partial(text) } else { Kind::Text(text) };
+            let origin = Some(self.files.locate(&given.span));
+            self.heap.set(ObjectId::ENVIRONMENT, name.as_str(), Value { origin, ..kind.into() });
+        }
+    }
+
+    /// Runs the handler's module. Returns its exports, and a place that stands for the file.
+    pub(crate) fn load_entry(&mut self) -> (Flow, At) {
+        let is_inline = matches!(self.function.program.code, ninefold_model::Code::Inline(_));
+        let (file, module) = self.files.add_module(&self.project.entry, is_inline);
+        (self.run_module(file, &module), At { file, start: 0, end: 0 })
+    }
+
+    pub(crate) fn import(&mut self, from: u32, specifier: &str, at: At) -> Flow {
+        match self.try_import(from, specifier)? {
+            Ok(module) => Ok(module),
+            Err(reason) => {
+                self.not_followed(
+                    at,
+                    format!("the import of `{specifier}` was not followed: {reason}"),
+                );
+                Ok(Value::unknown())
+            }
+        }
+    }
+
+    /// A module, or why it is missing.
+    fn try_import(&mut self, from: u32, specifier: &str) -> Result<Result<Value, String>, Jump> {
+        let Some((importer, _)) = self.files.code.get(&from) else {
+            return Ok(Ok(Value::unknown()));
+        };
+        let resolved = self.files.imports.entry((from, specifier.to_owned()));
+        let module =
+            match resolved.or_insert_with(|| self.project.import(importer, specifier)).clone() {
+                Import::Module(file) => {
+                    let (index, module) = self.files.add_module(&file, false);
+                    self.run_module(index, &module)?
+                }
+                Import::Namespace => self.heap.scope(None).into(),
+                Import::Package => return Ok(Ok(library::package(self, specifier))),
+                Import::Missing(reason) => return Ok(Err(reason)),
+            };
+        if let Some(id) = module.object().filter(|_| self.is_python()) {
+            let origin = Some(At { file: from, start: 0, end: 0 });
+            self.heap.set(id, IMPORTED_AS, Value { origin, ..specifier.into() });
+        }
+        Ok(Ok(module))
+    }
+
+    /// What a module's scope gives for a name that it does not define.
+    pub(super) fn submodule(&mut self, scope: ObjectId, name: &str) -> Flow {
+        let imported = self.heap.field(scope, IMPORTED_AS);
+        let Some((package, from)) = imported.and_then(|it| it.text().zip(it.origin)) else {
+            return Ok(Value::unknown());
+        };
+        let dot = if package.ends_with('.') { "" } else { "." };
+        let specifier = format!("{package}{dot}{name}");
+        Ok(self.try_import(from.file, &specifier)?.ok().filter(|it| it.object().is_some()).into())
+    }
+
+    fn run_module(&mut self, file: u32, module: &Module) -> Flow {
+        if let Some(&scope) = self.loaded.get(&file) {
+            return Ok(self.exports_of(scope));
+        }
+        if let Some(place) = module.syntax_error {
+            let span = self.span(At { file, start: place.start, end: place.end });
+            self.survey.gaps.insert(Gap {
+                kind: GapKind::Syntax,
+                subject: span.source().shown_as().to_owned(),
+                reason: "it has a syntax error, and was read only as far as it parses".to_owned(),
+                remedy: None,
+                span,
+            });
+        }
+        let scope = self.heap.scope(None);
+        self.loaded.insert(file, scope);
+        if self.is_python() {
+            self.heap.set(scope, "__name__", "module".into());
+        } else {
+            let exports = self.heap.record([], false);
+            let module = self.heap.record([("exports", exports.clone())], false);
+            self.heap
+                .edit(scope)
+                .fields
+                .extend([("exports".into(), exports), ("module".into(), module)]);
+        }
+        let inner =
+            Here { file, scope, context: file.into(), after_failure: false, guarded: false };
+        let (outer, serial) = (std::mem::replace(&mut self.here, inner), self.paths.serial);
+        let flow = self.eval(&module.body);
+        let flow = self.land(serial, flow, |jump| matches!(jump, Jump::Return(_)));
+        (self.here, self.paths.detour) = (outer, None);
+        if is_failure(&flow) || matches!(flow, Err(Jump::Halt)) {
+            return flow;
+        }
+        Ok(self.exports_of(scope))
+    }
+
+    /// The scope of the module that is running.
+    pub(crate) fn module_scope(&self) -> Value {
+        self.loaded.get(&self.here.file).copied().into()
+    }
+
+    fn exports_of(&self, scope: ObjectId) -> Value {
+        if self.is_python() {
+            return scope.into();
+        }
+        let module = self.heap.field(scope, "module").and_then(Value::object);
+        let exports = module.and_then(|module| self.heap.field(module, "exports"));
+        exports.or(self.heap.field(scope, "exports")).cloned().into()
+    }
+
+    pub(crate) fn import_all(&mut self, into: &Value, module: &Value) {
+        let Some(target) = into.object() else { return };
+        let Some(source) = module.object() else {
+            return self.heap.set(target, DELEGATE, module.clone());
+        };
+        let mut fields = self.heap.get(source).fields.clone();
+        fields.retain(|name, _| !matches!(&**name, "default" | IMPORTED_AS));
+        self.spend(fields.len() / 4);
+        self.heap.edit(target).fields.extend(fields);
+    }
+
+    /// A name that no scope has: from a bundled package, a `*` import, or the language.
+    pub(super) fn free_name(&mut self, name: &str) -> Value {
+        let module = self.files.code.get(&self.here.file).map(|(_, module)| module);
+        if let Some(package) = module.and_then(|module| module.vendored.get(name)).cloned() {
+            return library::bundled_name(self, &package, name);
+        }
+        match self.lookup(DELEGATE).and_then(Value::chain) {
+            Some(package) if library::is_star_export(package, name) => package.member(name).into(),
+            _ => Chain::package(BUILTIN).member(name).into(),
+        }
+    }
+}

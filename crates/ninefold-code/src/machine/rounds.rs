@@ -1,0 +1,352 @@
+//! Turns what happened in the rounds of a loop or recursion into a wrapper: its count, where that
+//! is set, and its sleeps.
+
+use std::time::Duration;
+
+use ninefold_model::{Backoff, BySymptom, Count, Jitter, Schedule, Valued, Wrapper, WrapperKind};
+use ninefold_syntax::Span;
+
+use super::operators::holds;
+use super::{At, Key, Machine, Repeater, Value};
+use crate::ir::Operator;
+
+/// The attempts of a wrapper whose limit can't be read.
+pub(crate) const ASSUMED_ATTEMPTS: Count = Count::Finite(3);
+/// Rounds run for real. Past this, the count is worked out from the counter's stride.
+const CAP: usize = 40;
+
+/// The least and the most that a sleep may last, in seconds. `None` if that can't be read.
+pub(crate) type Sleep = Option<(f64, f64)>;
+
+/// Something that happened in a trial.
+pub(super) enum Event {
+    Failure,
+    Sleep(Sleep),
+    /// Two known numbers were compared.
+    Compared {
+        at: Key,
+        operator: Operator,
+        operands: [Value; 2],
+    },
+    /// A comparison that may be a limit could not be decided, for want of this value.
+    Undecided(At),
+    /// A clock was compared with a time this many seconds away.
+    Deadline(f64),
+    /// Keeps the place of an event that no longer counts.
+    Cancelled,
+}
+
+#[derive(Default)]
+pub(super) struct Rounds {
+    /// The number of events before each round.
+    starts: Vec<usize>,
+    /// It would have gone on.
+    pub capped: bool,
+}
+
+/// What else than the code inside it ends a loop.
+pub(super) enum Ending {
+    ByItself,
+    /// The end of a sequence: the value that sets its length, and that length if it is known.
+    After(Value, Option<f64>),
+}
+
+/// A comparison of a counter with a limit, as it stood in the last round.
+struct Limit<'e> {
+    /// Where the number to edit is.
+    value: &'e Value,
+    /// The rounds still to come before the comparison turns. `None` if it never does.
+    rounds_left: Option<u64>,
+}
+
+impl Rounds {
+    pub(super) fn starting_at(events: usize) -> Self {
+        Self { starts: vec![events], capped: false }
+    }
+
+    pub(super) fn begin(&mut self, events: usize) {
+        self.starts.push(events);
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.starts.len()
+    }
+
+    fn split<'e>(&self, events: &'e [Event]) -> Vec<&'e [Event]> {
+        let ends = self.starts.iter().skip(1).copied().chain([events.len()]);
+        let rounds = self.starts.iter().zip(ends);
+        rounds.map(|(&start, end)| events.get(start..end).unwrap_or_default()).collect()
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn event_count(&self) -> usize {
+        self.trial.as_ref().map_or(0, |trial| trial.events.len())
+    }
+
+    pub(super) fn record_event(&mut self, event: Event) {
+        self.restore_events([event]);
+    }
+
+    pub(super) fn take_events(&mut self, from: usize) -> Vec<Event> {
+        let from = from.min(self.event_count());
+        self.trial.as_mut().map(|trial| trial.events.split_off(from)).unwrap_or_default()
+    }
+
+    pub(super) fn restore_events(&mut self, events: impl IntoIterator<Item = Event>) {
+        if let Some(trial) = &mut self.trial {
+            trial.events.extend(events);
+        }
+    }
+
+    /// Notes a sleep, given in units of which `per_second` make a second. Returns its event's number.
+    pub(crate) fn sleep(&mut self, length: &Value, per_second: f64) -> usize {
+        let bounds: Option<Vec<_>> = length.options().iter().map(Value::bounds).collect();
+        let widest =
+            bounds.and_then(|all| all.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))));
+        self.record_event(Event::Sleep(widest.map(|(a, b)| (a / per_second, b / per_second))));
+        self.event_count().saturating_sub(1)
+    }
+
+    pub(crate) fn cancel_sleep(&mut self, event: usize) {
+        if let Some(sleep @ Event::Sleep(_)) =
+            self.trial.as_mut().and_then(|it| it.events.get_mut(event))
+        {
+            *sleep = Event::Cancelled;
+        }
+    }
+
+    /// How many rounds to run. One that was run to the cap before has nothing more to show.
+    pub(super) fn cap_for(&self, key: Key) -> usize {
+        if self.trial.as_ref().is_some_and(|trial| trial.capped.contains(&key)) { 1 } else { CAP }
+    }
+
+    /// Notes the wrapper that some rounds amount to. Returns whether its limit could not be read.
+    pub(super) fn note_rounds(
+        &mut self,
+        key: Key,
+        rounds: &Rounds,
+        ending: Ending,
+        name: String,
+        at: At,
+    ) -> bool {
+        let Some(trial) = &self.trial else { return false };
+        let split = rounds.split(&trial.events);
+        let fails = |round: &[Event]| round.iter().any(|event| matches!(event, Event::Failure));
+        let attempts = split.iter().filter(|round| fails(round)).count();
+        if attempts < 2 {
+            return trial
+                .repeaters
+                .iter()
+                .any(|known| known.key == key && is_assumed(&known.wrapper));
+        }
+        let (count, limit) = self.count(&split, attempts as u64, rounds.capped, &ending, at);
+        let mut events = split.iter().copied().flatten();
+        let deadline =
+            events.find_map(|it| if let Event::Deadline(after) = it { Some(*after) } else { None });
+        let wrapper = Wrapper {
+            kind: WrapperKind::HandWritten,
+            name,
+            setting: limit.as_ref().and_then(|limit| name_before(&self.span(limit.origin?))),
+            counts_retries: limit
+                .as_ref()
+                .and_then(|limit| self.number_at(limit))
+                .is_some_and(|written| count.value == Count::from_retries(written)),
+            attempts: count,
+            backoff: backoff_of(&sleeps_between(&split)),
+            give_up_after: deadline.map(seconds),
+            retries_on: BySymptom::default(),
+            span: self.span(at),
+        };
+        let (assumed, depth, length) =
+            (is_assumed(&wrapper), self.depth, split.iter().map(|it| it.len()).sum::<usize>());
+        self.spend(length / 4);
+        if let Some(trial) = &mut self.trial {
+            trial.capped.extend(rounds.capped.then_some(key));
+            // What limits this wrapper says nothing of one around it.
+            for event in trial.events.iter_mut().skip(rounds.starts[0]) {
+                if matches!(event, Event::Undecided(_) | Event::Deadline(_)) {
+                    *event = Event::Cancelled;
+                }
+            }
+            Repeater { key, depth, wrapper, retries: true }.add_to(&mut trial.repeaters);
+        }
+        assumed
+    }
+
+    /// The whole number that is written where a value comes from.
+    fn number_at(&self, value: &Value) -> Option<u64> {
+        self.span(value.origin?).text().trim_matches(['"', '\'']).parse().ok()
+    }
+
+    /// The attempts, and the value that limits them.
+    fn count(
+        &self,
+        split: &[&[Event]],
+        attempts: u64,
+        capped: bool,
+        ending: &Ending,
+        at: At,
+    ) -> (Valued<Count>, Option<Value>) {
+        let set = |count: u64, limit: Option<&Value>| {
+            let span = self.span(limit.and_then(|limit| limit.origin).unwrap_or(at));
+            (Valued::set(Count::Finite(count), span), limit.cloned())
+        };
+        let (length, unread_length) = match ending {
+            Ending::After(stop, Some(length)) if length.is_finite() => {
+                (Some((*length as u64, stop)), None)
+            }
+            Ending::After(stop, None) => (None, Some(stop.origin.unwrap_or(at))),
+            _ => (None, None),
+        };
+        let limits = limits(split);
+        let by_counter = limits.iter().filter_map(|limit| {
+            let left = limit.rounds_left.filter(|&left| capped == (left > 0))?;
+            Some((attempts.saturating_add(left), limit.value))
+        });
+        let by_length = length.filter(|&(length, _)| capped || length <= split.len() as u64);
+        match by_length.into_iter().chain(by_counter).min_by_key(|&(count, _)| count) {
+            Some((count, limit)) => return set(if capped { count } else { attempts }, Some(limit)),
+            None if !capped => return set(attempts, None),
+            None => {}
+        }
+        let mut last = split.last().copied().unwrap_or_default().iter();
+        let undecided =
+            last.find_map(|it| if let Event::Undecided(at) = it { Some(*at) } else { None });
+        let count = match unread_length.or(undecided).map(|at| self.span(at)) {
+            Some(span) => {
+                Valued::assumed(ASSUMED_ATTEMPTS, "its limit is known only at run time", Some(span))
+            }
+            None => Valued::set(Count::Unbounded, self.span(at)),
+        };
+        (count, None)
+    }
+}
+
+fn is_assumed(wrapper: &Wrapper) -> bool {
+    wrapper.attempts.origin.assumption().is_some()
+}
+
+/// The comparisons in the last round in which one side moved from the time before.
+fn limits<'e>(split: &[&'e [Event]]) -> Vec<Limit<'e>> {
+    let comparisons = |round: &'e [Event]| {
+        round.iter().rev().filter_map(|event| match event {
+            Event::Compared { at, operator, operands } => Some((*at, *operator, operands)),
+            _ => None,
+        })
+    };
+    let [.., previous, last] = split else { return Vec::new() };
+    let mut seen = Vec::new();
+    let limit = |(at, operator, now): (Key, Operator, &'e [Value; 2])| {
+        if seen.contains(&at) || seen.len() > 64 {
+            return None;
+        }
+        seen.push(at);
+        let mut same_place = comparisons(last).chain(comparisons(previous)).filter(|it| it.0 == at);
+        let before = same_place.nth(1)?.2;
+        let gap = |pair: &[Value; 2]| Some(pair[0].number()? - pair[1].number()?);
+        let (gap, stride) = (gap(now)?, gap(now)? - gap(before)?);
+        let moved = usize::from(now[0].same(&before[0]));
+        let (counter, fixed) = (&now[moved], &now[1 - moved]);
+        let counts_down = counter.number() < before[moved].number();
+        let verdict = |ahead: f64| holds(operator, gap + stride * ahead, 0.0);
+        let turned = verdict(0.0) != verdict(-1.0);
+        let meets = (-gap / stride).floor();
+        let turns = [meets, meets + 1.0]
+            .into_iter()
+            .find(|&it| it > 0.0 && it.is_finite() && verdict(it) != verdict(0.0));
+        let rounds_left = if turned { Some(0) } else { turns.map(|ahead| ahead as u64) };
+        Some(Limit { value: if counts_down { counter } else { fixed }, rounds_left })
+    };
+    comparisons(last).filter_map(limit).collect()
+}
+
+/// The sleep between each round's last failure and the next round's first.
+fn sleeps_between(split: &[&[Event]]) -> Vec<Sleep> {
+    let succeeded = |event: &&Event| !matches!(event, Event::Failure);
+    let between = |pair: &[&[Event]]| {
+        let events =
+            pair[0].iter().rev().take_while(succeeded).chain(pair[1].iter().take_while(succeeded));
+        let sleeps =
+            events.filter_map(|it| if let Event::Sleep(sleep) = it { Some(*sleep) } else { None });
+        sleeps
+            .into_iter()
+            .try_fold((0.0, 0.0), |sum, sleep| sleep.map(|it| (sum.0 + it.0, sum.1 + it.1)))
+    };
+    split.windows(2).map(between).collect()
+}
+
+pub(crate) fn seconds(seconds: f64) -> Duration {
+    // Rounding keeps `0.1 * 3` from showing as 300.000000004 ms.
+    let rounded = (seconds.max(0.0) * 1e6).round() / 1e6;
+    Duration::try_from_secs_f64(rounded).unwrap_or(Duration::MAX)
+}
+
+fn close(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 1e-6 * a.abs().max(b.abs()) + 1e-9
+}
+
+/// The simplest backoff that gives these sleeps.
+pub(crate) fn backoff_of(sleeps: &[Sleep]) -> Backoff {
+    let Some(sleeps) = sleeps.iter().copied().collect::<Option<Vec<_>>>() else {
+        return Backoff::UNKNOWN;
+    };
+    let Some(&(least, most)) = sleeps.first() else { return Backoff::NONE };
+    let lows = || sleeps.iter().map(|sleep| sleep.0).collect::<Vec<_>>();
+    if sleeps.iter().all(|sleep| close(sleep.0, sleep.1)) {
+        return schedule_of(&lows());
+    }
+    let spread = most - least;
+    if least > 0.0
+        && sleeps.iter().all(|it| close(it.1 - it.0, spread) || close(it.0, it.1))
+        && spread > 0.0
+    {
+        return schedule_of(&lows()).with_jitter(Jitter::Added(seconds(spread)));
+    }
+    let ratios = sleeps.iter().filter(|sleep| sleep.1 > 0.0).map(|sleep| sleep.0 / sleep.1);
+    let jitter = Jitter::Scaled { least: ratios.fold(1.0, f64::min).max(0.0), most: 1.0 };
+    schedule_of(&sleeps.iter().map(|sleep| sleep.1).collect::<Vec<_>>()).with_jitter(jitter)
+}
+
+fn schedule_of(waits: &[f64]) -> Backoff {
+    let (first, last) = (waits[0], waits[waits.len() - 1]);
+    if waits.iter().all(|&wait| close(wait, first)) {
+        return Backoff::fixed(seconds(first));
+    }
+    let fits = |wait: &dyn Fn(f64) -> f64| {
+        let all = waits.iter().enumerate().all(|(n, &real)| close(wait(n as f64).min(last), real));
+        all.then(|| (!close(wait(waits.len() as f64 - 1.0), last)).then(|| seconds(last)))
+    };
+    let (factor, step) = (waits[1] / first, waits[1] - first);
+    if first > 0.0
+        && factor > 1.0
+        && let Some(cap) = fits(&|n| first * factor.powf(n))
+    {
+        return Backoff::exponential(seconds(first), (factor * 1e6).round() / 1e6).with_cap(cap);
+    }
+    if step > 0.0
+        && let Some(cap) = fits(&|n| first + step * n)
+    {
+        return Backoff::new(Schedule::Linear { first: seconds(first), step: seconds(step) })
+            .with_cap(cap);
+    }
+    Backoff::new(Schedule::Listed(waits.iter().map(|&wait| seconds(wait)).collect()))
+}
+
+/// The variable or key that a value is written against: `NAME = 3`, `NAME: int = 3`, `"name": 3`.
+fn name_before(value: &Span) -> Option<String> {
+    let source = value.source();
+    let line = source.text().get(source.line_range(value.line()).start..value.range().start)?;
+    let mut head = line.trim_end().strip_suffix(['=', ':'])?;
+    if head.ends_with(['<', '>', '=', '!']) {
+        return None;
+    }
+    head = [": int", ": number"]
+        .iter()
+        .fold(head.trim_end(), |head, kind| head.trim_end_matches(kind));
+    let name = head
+        .trim_end_matches(['"', '\''])
+        .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+        .next();
+    name.filter(|name| !name.is_empty()).map(str::to_owned)
+}

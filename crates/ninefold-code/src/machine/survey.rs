@@ -1,0 +1,83 @@
+//! What the first run, in which nothing fails, learns.
+
+use std::collections::{BTreeSet, HashSet};
+
+use ninefold_model::{Call, Gap, GapKind};
+
+use super::branches::Turn;
+use super::{At, Fault, Key, Machine};
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub found: Vec<Found>,
+    pub gaps: BTreeSet<Gap>,
+    keys: HashSet<Key>,
+    /// Recursive calls that are made when nothing fails, and so are not retries.
+    pub(super) recursions: HashSet<At>,
+    /// Checks that would have thrown on what the template shows, and are taken to pass.
+    pub(super) waived: HashSet<At>,
+}
+
+/// A call, reached one way.
+#[derive(Clone)]
+pub(crate) struct Found {
+    /// Its wrappers and exits are still to be filled in.
+    pub call: Call,
+    /// Whether it is made while modules load.
+    pub at_start: bool,
+    pub(super) key: Key,
+    pub(super) route: Vec<Turn>,
+    /// How many paths for failures lie on the route.
+    pub(super) asides: usize,
+    /// The loops around it.
+    pub(super) loops: Vec<(Key, OnSuccess)>,
+}
+
+/// What a loop does once a call inside it has succeeded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OnSuccess {
+    GoesOn,
+    MayEnd,
+    Ends,
+}
+
+impl Machine<'_> {
+    /// Makes a call. In a trial of this call, returns how it fails.
+    pub(crate) fn request(
+        &mut self,
+        at: At,
+        describe: impl FnOnce(&mut Self) -> Call,
+    ) -> Option<Fault> {
+        let key = self.key(("request", at));
+        if self.trial.is_some() {
+            return self.fail_if_tried(key);
+        }
+        if self.survey.keys.insert(key) {
+            let found = Found {
+                call: describe(self),
+                at_start: !self.invoked,
+                key,
+                route: self.paths.route.clone(),
+                asides: self.paths.asides,
+                loops: Vec::new(),
+            };
+            self.spend(20 + found.route.len());
+            self.survey.found.push(found);
+        }
+        None
+    }
+
+    /// Lists something that the handler reaches and the analysis can't follow.
+    pub(crate) fn not_followed(&mut self, at: At, reason: impl Into<String>) {
+        if self.trial.is_none() {
+            let (subject, span) = (self.function.identity.label().to_owned(), self.span(at));
+            let gap =
+                Gap { kind: GapKind::Call, subject, reason: reason.into(), remedy: None, span };
+            // One mention is enough for a client that is used throughout.
+            if !self.survey.gaps.iter().any(|known| known.reason == gap.reason) {
+                self.survey.gaps.insert(gap);
+            }
+            self.spend(self.survey.gaps.len());
+        }
+    }
+}

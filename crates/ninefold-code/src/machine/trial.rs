@@ -1,0 +1,138 @@
+//! A run in which one call fails every time that it is made.
+
+use std::collections::HashSet;
+
+use ninefold_model::{Symptom, Wrapper};
+
+use super::rounds::Event;
+use super::{At, Found, Key, Machine, Value};
+
+/// How the call under trial fails.
+#[derive(Clone, Copy)]
+pub(crate) struct Fault {
+    pub symptom: Symptom,
+    /// The service's error code, where the symptom has one.
+    pub code: &'static str,
+}
+
+pub(crate) struct Trial {
+    pub(super) target: Found,
+    fault: Fault,
+    /// Loops' variables are unknown, as in the survey. For a call that no first round reaches.
+    pub(super) any_round: bool,
+    /// The way to take at each undecidable branch that matters, in the order that they are met.
+    script: Vec<usize>,
+    /// Those branches, with the way taken and the number of ways.
+    pub choices: Vec<(At, usize, usize)>,
+    pub failures: usize,
+    pub(super) events: Vec<Event>,
+    /// Loops and recursions that have been run to the cap once already.
+    pub(super) capped: HashSet<Key>,
+    pub(super) last_error: Option<Value>,
+    pub repeaters: Vec<Repeater>,
+    /// Whether the failure has rejected a promise.
+    pub rejected: bool,
+    /// Where the failure was last caught.
+    pub caught: Option<At>,
+    /// Where a library added the item to the batch's failures.
+    pub reported: Option<At>,
+}
+
+/// A wrapper that the failing call was found inside.
+pub(crate) struct Repeater {
+    pub key: Key,
+    /// Larger for wrappers that are nearer the call.
+    pub depth: usize,
+    pub wrapper: Wrapper,
+    pub retries: bool,
+}
+
+impl Trial {
+    pub(crate) fn new(target: &Found, fault: Fault, script: Vec<usize>, any_round: bool) -> Self {
+        Self {
+            target: target.clone(),
+            fault,
+            any_round,
+            script,
+            choices: Vec::new(),
+            failures: 0,
+            events: Vec::new(),
+            capped: HashSet::new(),
+            last_error: None,
+            repeaters: Vec::new(),
+            rejected: false,
+            caught: None,
+            reported: None,
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn fail_if_tried(&mut self, key: Key) -> Option<Fault> {
+        let trial = self.trial.as_mut().filter(|trial| trial.target.key == key)?;
+        trial.failures += 1;
+        trial.events.push(Event::Failure);
+        // Paths that left earlier never made the call.
+        self.paths.pending.clear();
+        Some(trial.fault)
+    }
+
+    /// How many times the call under trial has failed.
+    pub(crate) fn failures(&self) -> usize {
+        self.trial.as_ref().map_or(0, |trial| trial.failures)
+    }
+
+    /// The symptom that the call under trial has shown, if it has been made.
+    pub(crate) fn symptom(&self) -> Option<Symptom> {
+        self.trial.as_ref().filter(|trial| trial.failures > 0).map(|trial| trial.fault.symptom)
+    }
+
+    /// Picks one of several ways, the same each time in one trial. Other trials take the others.
+    pub(crate) fn choose(&mut self, at: At, ways: usize) -> usize {
+        let Some(trial) = &mut self.trial else { return 0 };
+        let way = match trial.choices.iter().find(|choice| choice.0 == at) {
+            Some(choice) => choice.1,
+            None => {
+                let way = trial.script.get(trial.choices.len()).copied().unwrap_or(0);
+                trial.choices.push((at, way, ways));
+                way
+            }
+        };
+        way.min(ways.saturating_sub(1))
+    }
+
+    pub(crate) fn note_caught(&mut self, at: At) {
+        if let Some(trial) = self.trial.as_mut().filter(|trial| trial.failures > 0) {
+            trial.caught = Some(at);
+        }
+    }
+
+    pub(crate) fn note_reported(&mut self, at: At) {
+        if let Some(trial) = &mut self.trial {
+            trial.reported = Some(at);
+        }
+    }
+
+    /// Notes that the failing call is inside a wrapper, and whether that repeats it.
+    pub(crate) fn note_wrapper(&mut self, at: At, wrapper: Wrapper, retries: bool) {
+        let repeater = Repeater { key: self.key(at), depth: self.depth, wrapper, retries };
+        if let Some(trial) = &mut self.trial {
+            repeater.add_to(&mut trial.repeaters);
+        }
+    }
+}
+
+impl Repeater {
+    /// Adds to a list in which each wrapper stands once, with the most attempts seen of it.
+    pub(crate) fn add_to(self, list: &mut Vec<Self>) {
+        let Some(known) = list.iter_mut().find(|known| known.key == self.key) else {
+            return list.push(self);
+        };
+        let rank = |it: &Self| (it.retries, it.wrapper.attempts.value);
+        if rank(&self) > rank(known) {
+            let retries_on = known.wrapper.retries_on;
+            known.wrapper = Wrapper { retries_on, ..self.wrapper };
+            known.retries = self.retries;
+        }
+    }
+}

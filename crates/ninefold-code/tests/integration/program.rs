@@ -1,0 +1,66 @@
+//! Writes a function's files to a folder and reads them.
+
+use std::collections::BTreeMap;
+use std::{fs, thread};
+
+use camino::Utf8Path;
+use ninefold_code::{CodeReader, Reading};
+use ninefold_model::{Code, Function, Given, Host, Identity, Program, Text};
+use ninefold_syntax::{Files, Source, limits};
+
+/// Reads a function whose handler is `app.handler`. It has `TRIES=4`, and an unsettled `TABLE`.
+#[expect(clippy::unwrap_used, reason = "a test can't go on without its files")]
+pub(crate) fn read(files: &[(&str, String)]) -> Reading {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = Utf8Path::from_path(temporary.path()).unwrap().canonicalize_utf8().unwrap();
+    for (name, text) in files {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let runtime = if files[0].0.ends_with(".py") { "python3.13" } else { "nodejs22.x" };
+    let function = function(&folder, runtime);
+    let files = Files::below(&folder).unwrap();
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(limits::STACK_BYTES);
+        builder
+            .spawn_scoped(scope, || CodeReader::new(&files).read(&function))
+            .unwrap()
+            .join()
+            .unwrap()
+    })
+}
+
+fn function(folder: &Utf8Path, runtime: &str) -> Function {
+    let template = Source::in_memory("template.yaml", "TRIES: 4\nTABLE: !Ref Table\n");
+    let tries = Text { text: "4".to_owned(), unsettled: None, span: template.span(7..8) };
+    let unsettled = Some("the table is named at deployment".to_owned());
+    let table = Text { text: "${Table}".to_owned(), unsettled, span: template.span(16..26) };
+    let span = template.span(0..0);
+    Function {
+        identity: Identity {
+            name: "Worker".to_owned(),
+            construct_path: None,
+            span,
+            stack: 0,
+            deployment: 0,
+        },
+        deployed_name: "${Worker}".to_owned(),
+        host: Host::Lambda,
+        program: Program {
+            runtime: Some(runtime.to_owned()),
+            handler: Some("app.handler".to_owned()),
+            code: Code::Local(folder.to_owned()),
+            layers: Vec::new(),
+            bundler: None,
+            environment: BTreeMap::from([("TRIES".to_owned(), tries), ("TABLE".to_owned(), table)]),
+        },
+        timeout: Given::Unset,
+        reserved_concurrency: Given::Unset,
+        async_settings: Vec::new(),
+        dead_letter: None,
+        granted_services: Vec::new(),
+        calls: None,
+        packages: BTreeMap::new(),
+    }
+}
