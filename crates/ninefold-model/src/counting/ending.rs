@@ -19,6 +19,15 @@ impl Ending {
         Self { outcome, requests, fastest: time, slowest: time }
     }
 
+    fn widened(self, other: Self) -> Self {
+        Self {
+            outcome: self.outcome,
+            requests: self.requests.max(other.requests),
+            fastest: self.fastest.min(other.fastest),
+            slowest: self.slowest.max(other.slowest),
+        }
+    }
+
     fn hung(requests: Count) -> Self {
         Self::at(Outcome::Hung, requests, Duration::MAX)
     }
@@ -71,9 +80,9 @@ impl<'a> Levels<'a> {
                 // Taking the best of each part on its own keeps this linear, and can only overcount.
                 let mut before_last = Count::ZERO;
                 let mut left = None;
-                for (ending, policy) in retried(policies, &self.endings[inner]) {
-                    let pace = Pace::fastest(policy, ending.fastest, budget);
-                    before_last = before_last.max(pace.retries * ending.requests);
+                for (policy, attempt) in retried(policies, &self.endings[inner]) {
+                    let pace = Pace::fastest(policy, attempt.fastest, budget);
+                    before_last = before_last.max(pace.retries * attempt.requests);
                     left = left.max(Some(budget.saturating_sub(pace.last_start)));
                 }
                 (before_last + self.within(inner, left.unwrap_or(budget)))
@@ -155,11 +164,17 @@ fn owner(policies: &[Policy], ending: &Ending) -> Option<usize> {
     policies.iter().position(|policy| policy.retries_on.matches(&ending.outcome))
 }
 
+/// Each policy that is used, with one ending as wide as all that are retried: a run may mix them.
 fn retried<'a>(
     policies: &'a [Policy],
     handed: &'a [Ending],
-) -> impl Iterator<Item = (&'a Ending, &'a Policy)> {
-    handed.iter().filter_map(|ending| Some((ending, &policies[owner(policies, ending)?])))
+) -> impl Iterator<Item = (&'a Policy, Ending)> {
+    let owned =
+        handed.iter().filter_map(|ending| Some((&policies[owner(policies, ending)?], ending)));
+    let any = owned.clone().map(|(_, ending)| ending.clone()).reduce(Ending::widened);
+    owned.filter_map(move |(policy, ending)| {
+        Some((policy, Ending { outcome: ending.outcome.clone(), ..any.clone()? }))
+    })
 }
 
 /// The attempts before the last all end in a retried outcome. The last may end in any.
@@ -167,15 +182,16 @@ fn after_retries(policies: &[Policy], handed: &[Ending]) -> Vec<Ending> {
     let mut requests_before = Count::ZERO;
     let mut latest_start = Duration::ZERO;
     let mut earliest_starts = Vec::with_capacity(handed.len());
-    for ending in handed {
-        earliest_starts.push(owner(policies, ending).map_or(Duration::ZERO, |at| {
-            let pace = Pace::fastest(&policies[at], ending.fastest, Duration::MAX);
-            requests_before = requests_before.max(pace.retries * ending.requests);
-            latest_start = latest_start.max(longest(&policies[at], pace.retries, ending.slowest));
-            pace.gives_up_from(&policies[at], ending.fastest..ending.slowest)
-        }));
+    for (policy, attempt) in retried(policies, handed) {
+        let pace = Pace::fastest(policy, attempt.fastest, Duration::MAX);
+        requests_before = requests_before.max(pace.retries * attempt.requests);
+        latest_start = latest_start.max(longest(policy, pace.retries, attempt.slowest));
+        earliest_starts
+            .push((pace.gives_up_from(policy, attempt.fastest..attempt.slowest), attempt.outcome));
     }
-    let finish = |(ending, earliest_start): (&Ending, Duration)| {
+    let finish = |ending: &Ending| {
+        let exhausted = earliest_starts.iter().find(|(_, outcome)| *outcome == ending.outcome);
+        let earliest_start = exhausted.map_or(Duration::ZERO, |&(start, _)| start);
         let requests = requests_before + ending.requests;
 
         if earliest_start == Duration::MAX {
@@ -188,7 +204,7 @@ fn after_retries(policies: &[Policy], handed: &[Ending]) -> Vec<Ending> {
             slowest: latest_start.max(earliest_start).saturating_add(ending.slowest),
         }
     };
-    handed.iter().zip(earliest_starts).map(finish).collect()
+    handed.iter().map(finish).collect()
 }
 
 /// One ending for each outcome, wide enough to hold all that led to it.
@@ -196,11 +212,7 @@ fn merged(endings: Vec<Ending>) -> Vec<Ending> {
     let mut distinct: Vec<Ending> = Vec::with_capacity(endings.len());
     for ending in endings {
         match distinct.iter_mut().find(|other| other.outcome == ending.outcome) {
-            Some(other) => {
-                other.requests = other.requests.max(ending.requests);
-                other.fastest = other.fastest.min(ending.fastest);
-                other.slowest = other.slowest.max(ending.slowest);
-            }
+            Some(other) => *other = ending.widened(other.clone()),
             None => distinct.push(ending),
         }
     }
