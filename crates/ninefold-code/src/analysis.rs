@@ -2,6 +2,8 @@
 
 use ninefold_model::{BySymptom, Call, Exit, Function, Gap, GapKind, Invocation, Symptom};
 
+use ninefold_syntax::Span;
+
 use crate::catalog;
 use crate::library::Outcome;
 use crate::machine::{
@@ -67,7 +69,7 @@ impl Analysis<'_> {
         let mut calls = Vec::new();
         for found in &found {
             let call = self.examine(found);
-            if !calls.contains(&call) {
+            if !calls.iter().any(|known| counts_the_same(known, &call)) {
                 calls.push(call);
             }
         }
@@ -88,8 +90,11 @@ impl Analysis<'_> {
     }
 
     fn note(&mut self, kind: GapKind, reason: &str) {
-        let (subject, span) =
-            (self.m.function.identity.label().to_owned(), self.m.span(self.entry));
+        self.note_at(kind, reason, self.m.span(self.entry));
+    }
+
+    fn note_at(&mut self, kind: GapKind, reason: &str, span: Span) {
+        let subject = self.m.function.identity.label().to_owned();
         self.m.survey.gaps.insert(Gap {
             kind,
             subject,
@@ -139,6 +144,7 @@ impl Analysis<'_> {
     /// Fills in a call's wrappers and exits.
     fn examine(&mut self, found: &Found) -> Call {
         let mut repeaters: Vec<Repeater> = Vec::new();
+        let mut untried = false;
         let exits = BySymptom::from_fn(|symptom| {
             let mut exit = None;
             for fault in faults(&found.call, symptom) {
@@ -152,8 +158,16 @@ impl Analysis<'_> {
                     }
                 }
             }
+            untried |= exit.is_none() && symptom == Symptom::Error && self.steps_left > 0;
             exit.unwrap_or(Exit::Raises(Vec::new()))
         });
+        if untried {
+            self.note_at(
+                GapKind::Call,
+                "what follows a failure of this call could not be worked out",
+                found.call.span.clone(),
+            );
+        }
         repeaters.sort_by_key(|repeater| std::cmp::Reverse(repeater.depth));
         let wrappers = repeaters.into_iter().map(|repeater| repeater.wrapper).collect();
         Call { wrappers, exits, ..found.call.clone() }
@@ -230,6 +244,19 @@ impl Analysis<'_> {
         };
         result.options().iter().find_map(reports)
     }
+}
+
+/// Whether two calls differ at most in where their failures are caught.
+fn counts_the_same(a: &Call, b: &Call) -> bool {
+    let ends_alike = |symptom: &Symptom| match (&a.exits[*symptom], &b.exits[*symptom]) {
+        (Exit::Swallows(_), Exit::Swallows(_)) | (Exit::ReportsItem(_), Exit::ReportsItem(_)) => {
+            true
+        }
+        (first, second) => first == second,
+    };
+    a.span == b.span
+        && Symptom::ALL.iter().all(ends_alike)
+        && *a == Call { exits: a.exits.clone(), ..b.clone() }
 }
 
 /// The ways in which a call can show a symptom.

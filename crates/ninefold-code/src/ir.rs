@@ -211,6 +211,8 @@ pub(crate) struct Try {
     /// Runs if the body ends normally, out of the handlers' reach.
     pub otherwise: Option<Node>,
     pub finally: Option<Node>,
+    /// The variables that the body assigns.
+    pub assigned: Vec<Name>,
 }
 
 pub(crate) struct Handler {

@@ -111,7 +111,12 @@ impl<'t> Progress<'t> {
     /// The variables that the loop assigns.
     pub(super) fn close_loop(&mut self, opened: usize) -> Vec<Name> {
         self.loops.pop();
-        let mut names = self.assigned.split_off(opened.min(self.assigned.len()));
+        self.assigned_since(opened)
+    }
+
+    /// The variables assigned since the list of them had this length.
+    pub(super) fn assigned_since(&mut self, length: usize) -> Vec<Name> {
+        let mut names = self.assigned.split_off(length.min(self.assigned.len()));
         names.sort();
         names.dedup();
         names.truncate(MOST_ASSIGNED);

@@ -1,5 +1,7 @@
 //! From an import to a package, and what is known of packages that have no model.
 
+use ninefold_model::{PackageVersion, Version};
+
 use super::{Answer, Use};
 use crate::machine::{BUILTIN, Chain, Machine, ObjectId, Value};
 
@@ -141,4 +143,14 @@ pub(super) fn note_unmodelled(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         m.not_followed(call.at, "the calls that Powertools makes for idempotency are not counted");
     }
     Ok(None)
+}
+
+/// Whether the project is sure to ship a release of a package from before this one.
+pub(super) fn predates(m: &Machine<'_>, package: &str, release: Version) -> bool {
+    match m.project.version_of(package) {
+        Some(PackageVersion::Pinned(newest, _) | PackageVersion::Range { highest: newest, .. }) => {
+            newest < release
+        }
+        None => false,
+    }
 }

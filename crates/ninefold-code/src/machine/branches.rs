@@ -29,13 +29,15 @@ pub(super) struct Paths {
 pub(super) struct Pending {
     pub jump: Jump,
     pub serial: usize,
-    /// How many calls had been found by then.
+    /// How many calls had been found by then, and the turns that it took.
     pub found: usize,
+    pub route: Vec<Turn>,
     changes: Changes,
 }
 
 /// How one way through a branch ended.
 struct End {
+    turn: Turn,
     flow: Flow,
     changes: Changes,
     events: Vec<Event>,
@@ -102,8 +104,12 @@ impl<'a> Machine<'a> {
             self.paths.route.push((key, way));
             let flow = run(self, way);
             self.paths.route.pop();
-            let end =
-                End { flow, changes: self.heap.take_back(), events: self.take_events(events) };
+            let end = End {
+                turn: (key, way),
+                flow,
+                changes: self.heap.take_back(),
+                events: self.take_events(events),
+            };
             if matches!(end.flow, Err(Jump::Halt)) || had_failed != (self.failures() > 0) {
                 return self.follow(end);
             }
@@ -152,7 +158,7 @@ impl<'a> Machine<'a> {
         let normal = ends.iter().filter(|end| end.flow.is_ok()).count();
         for end in ends.split_off(normal.max(1).min(ends.len())) {
             if let Err(jump) = end.flow {
-                self.set_pending(jump, end.changes);
+                self.set_pending(jump, Some(end.turn), end.changes);
             }
         }
         if ends.len() <= 1 {
@@ -169,10 +175,11 @@ impl<'a> Machine<'a> {
         Ok(Value::any_of(values))
     }
 
-    fn set_pending(&mut self, jump: Jump, changes: Changes) {
+    fn set_pending(&mut self, jump: Jump, turn: Option<Turn>, changes: Changes) {
         if !matches!(jump, Jump::Throw(_)) {
             let (serial, found) = (self.paths.serial, self.survey.found.len());
-            self.paths.pending.push(Pending { jump, serial, found, changes });
+            let route = self.paths.route.iter().copied().chain(turn).collect();
+            self.paths.pending.push(Pending { jump, serial, found, route, changes });
             self.paths.serial += 1;
         }
     }
@@ -202,7 +209,7 @@ impl<'a> Machine<'a> {
         let (mut values, mut changes) = (Vec::new(), Vec::new());
         match flow {
             Ok(value) => values.push(value),
-            Err(jump) => self.set_pending(jump, Changes::new()),
+            Err(jump) => self.set_pending(jump, None, Changes::new()),
         }
         changes.extend(values.first().map(|_| Changes::new()));
         for path in landed {

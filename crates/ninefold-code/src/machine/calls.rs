@@ -107,7 +107,7 @@ impl Machine<'_> {
 
     pub(super) fn call_node(&mut self, call: &Call, at: At) -> Flow {
         let (target, method) = match &call.callee.op {
-            Op::Member(object, name) => (self.eval(object)?, Some(name)),
+            Op::Member(object, name) => (self.object(object, "AttributeError")?, Some(name)),
             _ => (self.eval(&call.callee)?, None),
         };
         let arguments =
@@ -260,7 +260,7 @@ impl Machine<'_> {
         };
         let outer = std::mem::replace(&mut self.here, inner);
         let outer_aside = std::mem::take(&mut self.paths.returned_aside);
-        let serial = self.paths.serial;
+        let (serial, failures) = (self.paths.serial, self.failures());
         self.frames.push(frame);
 
         let ran =
@@ -277,6 +277,10 @@ impl Machine<'_> {
         let unusual = std::mem::replace(&mut self.paths.returned_aside, outer_aside);
         if unusual | self.paths.detour.take().is_some() {
             flow = flow.map(|value| value.marked(Marks::USUAL));
+        }
+        if self.failures() > failures {
+            flow = flow
+                .map(|value| if value.is_scalar() { value.marked(Marks::FAILED) } else { value });
         }
         self.here = outer;
         if function.is_generator {

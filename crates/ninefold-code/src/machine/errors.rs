@@ -27,7 +27,12 @@ impl Machine<'_> {
         error.fields.extend([(CLASSES.into(), lineage), (MESSAGE.into(), message.clone())]);
         let own = match self.is_python() {
             true => vec![("__class__", class)],
-            false => vec![("name", name), ("message", message), ("constructor", class)],
+            false => vec![
+                ("name", name),
+                ("message", message),
+                ("constructor", class),
+                ("stack", Value::unknown()),
+            ],
         };
         error
             .fields
@@ -155,7 +160,12 @@ impl Machine<'_> {
             (_, Some((handler, _))) if self.failures() == failures => {
                 self.handle(handler, Value::unknown())
             }
-            (Err(Jump::Throw(error)), _) => self.catch(&attempt.handlers, error),
+            (Err(Jump::Throw(error)), _) => {
+                if error.marks.failed {
+                    self.leave_unassigned(&attempt.assigned);
+                }
+                self.catch(&attempt.handlers, error)
+            }
             (mut flow, _) => {
                 let mut detour = None;
                 for (handler, turn) in turns {
@@ -184,6 +194,38 @@ impl Machine<'_> {
             self.paths.detour = detour;
         }
         flow
+    }
+
+    /// Marks the variables that a failure kept from being set, since using one throws.
+    fn leave_unassigned(&mut self, names: &[Name]) {
+        for name in names {
+            match (self.scope_of(name), self.lookup(name).cloned()) {
+                (Some(scope), Some(value)) if value.is_null() => {
+                    self.heap.set(scope, name.clone(), value.marked(Marks::FAILED));
+                }
+                (None, _) if self.is_python() => {
+                    let unbound =
+                        Value::native(|machine, _, _| Err(machine.misuse("UnboundLocalError")));
+                    self.heap.set(
+                        self.here.scope,
+                        name.clone(),
+                        Kind::Getter(unbound.into()).into(),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Throws if the failure has left null where an object is needed.
+    pub(super) fn require_present(&mut self, value: &Value, class: &str) -> Result<(), Jump> {
+        if value.is_null() && value.marks.failed { Err(self.misuse(class)) } else { Ok(()) }
+    }
+
+    fn misuse(&mut self, python_class: &str) -> Jump {
+        let class = if self.is_python() { python_class } else { "TypeError" };
+        let error = self.error(&library::error_classes(class, self.dialect), Value::unknown(), []);
+        Jump::Throw(error.marked(Marks::FAILED))
     }
 
     fn catch(&mut self, handlers: &[Handler], error: Value) -> Flow {

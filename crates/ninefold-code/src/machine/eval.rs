@@ -42,11 +42,11 @@ impl Machine<'_> {
             Op::Name(name) => self.variable(name, at),
             Op::Builtin(name) => Ok(Chain::package(BUILTIN).member(name).into()),
             Op::Member(object, name) => {
-                let object = self.eval(object)?;
+                let object = self.object(object, "AttributeError")?;
                 self.member(&object, name, at)
             }
             Op::Index(object, key) => {
-                let (object, key) = (self.eval(object)?, self.eval(key)?);
+                let (object, key) = (self.object(object, "TypeError")?, self.eval(key)?);
                 self.index(&object, &key, at)
             }
             Op::Inherited(instance, name) => {
@@ -125,6 +125,15 @@ impl Machine<'_> {
             Op::Break(label) => Err(Jump::Break(*label)),
             Op::Continue(label) => Err(Jump::Continue(*label)),
         }
+    }
+
+    /// Evaluates something whose member is wanted. `class` is what Python throws if it is null.
+    pub(super) fn object(&mut self, node: &Node, class: &str) -> Flow {
+        let value = self.eval(node)?;
+        if matches!(node.op, Op::Name(_) | Op::Await(_)) {
+            self.require_present(&value, class)?;
+        }
+        Ok(value)
     }
 
     fn operate(&mut self, operator: Operator, left: &Node, right: &Node, at: At) -> Flow {

@@ -1,5 +1,6 @@
 //! Loops. Most are run once, for any round. One that may retry the call under trial is run for real.
 
+use super::branches::Turn;
 use super::rounds::{Ending, Event, Rounds};
 use super::survey::OnSuccess;
 use super::{At, Flow, Jump, Key, Kind, Machine, Marks, ObjectId, Shape, Value};
@@ -53,6 +54,7 @@ impl Machine<'_> {
         if let Head::Each { item, of } = &code.head {
             let collection = self.eval(of)?;
             let collection = self.settle(collection).map_err(Jump::Throw)?;
+            self.require_present(&collection, "TypeError")?;
             let mut round =
                 |machine: &mut Self, value| machine.whole_round(code, Some((item, value)));
             if let Some(flow) = library::iterate_attempts(self, &collection, &mut round) {
@@ -110,14 +112,15 @@ impl Machine<'_> {
 
     /// Any one of the things that going through a value gives.
     pub(crate) fn any_item(&mut self, collection: &Value, at: At) -> Flow {
+        let mut item_of = |machine: &mut Self, option: &Value| match &option.kind {
+            Kind::Object(id) if machine.heap.get(*id).shape == Shape::List => {
+                Ok(machine.heap.get(*id).any_value())
+            }
+            Kind::Foreign(chain) => library::item_of(machine, chain, at),
+            _ => Ok(Value::unknown()),
+        };
         let item =
-            self.for_each_option(collection, at, &mut |machine, option| match &option.kind {
-                Kind::Object(id) if machine.heap.get(*id).shape == Shape::List => {
-                    Ok(machine.heap.get(*id).any_value())
-                }
-                Kind::Foreign(chain) => library::item_of(machine, chain, at),
-                _ => Ok(Value::unknown()),
-            })?;
+            self.in_case("item", |machine| machine.for_each_option(collection, at, &mut item_of))?;
         Ok(item.marked(collection.marks))
     }
 
@@ -181,7 +184,7 @@ impl Machine<'_> {
                 jump => matches!(jump, Jump::Break(_) | Jump::Return(_)),
             };
             let pending = machine.pending_since(serial).iter().filter(|path| leaves(&path.jump));
-            let last_exit = pending.map(|path| path.found).max().unwrap_or(0);
+            let exits: Vec<_> = pending.map(|path| (path.found, path.route.clone())).collect();
             let mut verdict = flow.as_ref().is_err_and(leaves).then_some(OnSuccess::Ends);
             let flow = machine.finish_round(code, serial, flow);
             if let (None, Ok(_), Head::While { test, .. }) = (verdict, &flow, &code.head)
@@ -193,7 +196,7 @@ impl Machine<'_> {
                     _ => None,
                 };
             }
-            machine.note_loop(running, found, last_exit, verdict);
+            machine.note_loop(running, found, &exits, verdict);
             flow
         };
         if enters.is_some() || must_enter {
@@ -248,13 +251,17 @@ impl Machine<'_> {
         &mut self,
         running: &Running<'_>,
         first: usize,
-        last_exit: usize,
+        exits: &[(usize, Vec<Turn>)],
         verdict: Option<OnSuccess>,
     ) {
         let over_items = matches!(running.sequence, Some(Sequence::Items(_)));
-        self.spend(self.survey.found.len() - first);
+        self.spend((self.survey.found.len() - first) * (1 + exits.len()));
         for (index, found) in self.survey.found.iter_mut().enumerate().skip(first) {
-            let verdict = verdict.or((index < last_exit).then_some(OnSuccess::MayEnd));
+            let parts_from =
+                |&(branch, way): &Turn| found.route.iter().any(|it| it.0 == branch && it.1 != way);
+            let may_end =
+                exits.iter().any(|(calls, route)| index < *calls && !route.iter().any(parts_from));
+            let verdict = verdict.or(may_end.then_some(OnSuccess::MayEnd));
             let may_retry = !over_items && found.asides == self.paths.asides;
             found
                 .loops

@@ -243,10 +243,10 @@ impl Value {
     }
 
     /// The options that code can use. One that is null was tested for, and one that is unknown
-    /// (an optional argument, a cache entry) is taken to be like the rest.
+    /// beside a client or a function (an optional argument, a cache entry) is taken to be like it.
     pub(crate) fn usable_options(&self) -> Vec<Value> {
         let present = || self.options().iter().filter(|option| !option.is_null());
-        let has_thing = present().any(|option| !option.is_scalar() && !option.is_unknown());
+        let has_thing = present().any(|option| option.chain().is_some() || option.is_function());
         let usable = present().filter(|option| !(has_thing && option.is_unknown()));
         usable.map(|option| option.clone().marked(self.marks)).collect()
     }

@@ -46,11 +46,11 @@ impl<'t> JavaScript<'t> {
                 let name = self.progress.field_text(node, "property").into();
                 match self.progress.field_text(node, "object") {
                     "super" => Op::Inherited(at.name("this").into(), name),
-                    _ => Op::Member(self.child(node, "object").into(), name),
+                    _ => Op::Member(self.object(node).into(), name),
                 }
             }
             "subscript_expression" => {
-                return at.index(self.child(node, "object"), self.child(node, "index"));
+                return at.index(self.object(node), self.child(node, "index"));
             }
             "call_expression" | "new_expression" => self.call(node),
             "assignment_expression" => {
@@ -80,6 +80,16 @@ impl<'t> JavaScript<'t> {
 
     fn all(&mut self, node: Syntax<'t>) -> Vec<Node> {
         node.parts().into_iter().map(|part| self.lower(part)).collect()
+    }
+
+    /// The object of a member. Behind `?.` it stands in a block, where it may be null.
+    fn object(&mut self, access: Syntax<'t>) -> Node {
+        let object = self.child(access, "object");
+        if access.field("optional_chain").is_some() {
+            object.place.block(vec![object])
+        } else {
+            object
+        }
     }
 
     fn identifier(&mut self, node: Syntax<'t>) -> Op {

@@ -294,7 +294,9 @@ impl<'t> JavaScript<'t> {
     }
 
     fn attempt(&mut self, node: Syntax<'t>) -> Node {
+        let before = self.progress.assigned.len();
         let body = self.child(node, "body");
+        let assigned = self.progress.assigned_since(before);
         let handler = node.field("handler").map(|clause| {
             let place = clause.heading(clause.field("body"), self.progress.source);
             let parameter = clause.field("parameter");
@@ -304,6 +306,12 @@ impl<'t> JavaScript<'t> {
         });
         let finally = node.field("finalizer").map(|clause| self.child(clause, "body"));
         let handlers = handler.into_iter().collect();
-        node.place().node(Op::Try(Box::new(Try { body, handlers, otherwise: None, finally })))
+        node.place().node(Op::Try(Box::new(Try {
+            body,
+            handlers,
+            otherwise: None,
+            finally,
+            assigned,
+        })))
     }
 }

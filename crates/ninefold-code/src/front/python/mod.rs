@@ -154,12 +154,14 @@ impl<'t> Python<'t> {
     }
 
     fn attempt(&mut self, node: Syntax<'t>) -> Node {
+        let before = self.progress.assigned.len();
         let body = self.child(node, "body");
+        let assigned = self.progress.assigned_since(before);
         let clauses = node.parts().into_iter().filter(|part| part.kind() == "except_clause");
         let handlers = clauses.map(|clause| self.handler(clause)).collect();
         let otherwise = node.part("else_clause").map(|clause| self.lower(clause));
         let finally = node.part("finally_clause").map(|clause| self.lower(clause));
-        node.place().node(Op::Try(Box::new(Try { body, handlers, otherwise, finally })))
+        node.place().node(Op::Try(Box::new(Try { body, handlers, otherwise, finally, assigned })))
     }
 
     fn handler(&mut self, clause: Syntax<'t>) -> Handler {

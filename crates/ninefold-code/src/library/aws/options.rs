@@ -11,6 +11,19 @@ type Options = BTreeMap<String, Given<Literal>>;
 /// No SDK nests a setting more deeply.
 const DEEPEST: usize = 3;
 
+/// Options that say where a client connects and as whom. Some are secrets.
+const IRRELEVANT: [&str; 9] = [
+    "accessKeyId",
+    "apiVersion",
+    "credentials",
+    "endpoint",
+    "logger",
+    "region",
+    "region_name",
+    "secretAccessKey",
+    "sessionToken",
+];
+
 pub(super) fn flatten(m: &mut Machine<'_>, layers: &[Value], at: At) -> Options {
     let mut options = Options::new();
     for layer in layers.iter().filter(|layer| !layer.is_null()) {
@@ -111,6 +124,9 @@ fn replace(
     value: &Value,
     at: At,
 ) {
+    if IRRELEVANT.contains(&field) {
+        return;
+    }
     let name = if parent.is_empty() { field.to_owned() } else { format!("{parent}.{field}") };
     let inside = format!("{name}.");
     options.retain(|known, _| *known != name && !known.starts_with(&inside));

@@ -65,7 +65,11 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         package: if m.is_python() { "botocore".to_owned() } else { package },
         service: Some(service.to_owned()),
         operation: Some(operation.to_owned()),
-        options: client.map(|it| of_client(it).into()).or_else(config).into_iter().collect(),
+        options: client
+            .map(|it| Value::any_of(it.usable_options().into_iter().map(|it| of_client(it).into())))
+            .or_else(config)
+            .into_iter()
+            .collect(),
         input: Value::null(),
         resource: Some(call.arguments.nth(0)),
         signal: None,

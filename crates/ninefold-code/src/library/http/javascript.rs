@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use ninefold_model::{Backoff, Jitter, Schedule, Symptom};
+use ninefold_model::{Backoff, Jitter, Schedule, Symptom, Version};
 
 use super::{Library, METHODS, Request, abort_delay, status_of};
 use crate::library::language::events;
+use crate::library::packages::predates;
 use crate::library::retry::delays_of;
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
@@ -234,12 +235,14 @@ fn note_axios_retry(
     Ok(())
 }
 
-/// axios-retry's own test: a 429 or 5xx, for any method but these.
+/// axios-retry's own test: a 5xx or, from 4.2, a 429, for any method but these.
 fn is_retryable(m: &mut Machine<'_>, error: &Value, except: &[&str], at: At) -> Result<bool, Jump> {
     let config = m.member(error, "config", at)?;
     let method = m.member(&config, "method", at)?.text().map(str::to_lowercase);
-    Ok(!m.member(error, "response", at)?.is_null()
-        && method.is_none_or(|it| !except.contains(&it.as_str())))
+    let status = m.member(error, "status", at)?.number();
+    let is_listed =
+        status.is_some_and(|it| it >= 500.0 || !predates(m, "axios-retry", Version(4, 2, 0)));
+    Ok(is_listed && method.is_none_or(|it| !except.contains(&it.as_str())))
 }
 
 fn axios_retry_helper(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {

@@ -74,8 +74,10 @@ impl Outcome {
 /// Runs `on_error` for the error, or for any error as an aside. Returns `None` if there was none.
 fn on_failure(m: &mut Machine<'_>, error: Option<Value>, on_error: &Value, at: At) -> Option<Flow> {
     let turn = m.aside_turn(at, 1);
+    let before = m.span(at).text().find(".catch(").map_or(0, |offset| offset as u32 + 1);
+    let caught = At { start: at.start + before, ..at };
     let run = |m: &mut Machine<'_>, error: Value| {
-        m.handling_error(error.clone(), at, |m| m.call(on_error, Arguments::of([error]), at))
+        m.handling_error(error.clone(), caught, |m| m.call(on_error, Arguments::of([error]), at))
     };
     let any_error = |m: &mut Machine<'_>| {
         let error = m.heap.record([], true);

@@ -1,8 +1,9 @@
 //! p-retry, async-retry, promise-retry and exponential-backoff.
 
-use ninefold_model::{Backoff, Count, Jitter, Valued, Wrapper};
+use ninefold_model::{Backoff, Count, Jitter, Valued, Version, Wrapper};
 
 use super::{Judge, Policy};
+use crate::library::packages::predates;
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Outcome, Use};
 use crate::machine::{Arguments, Jump, Machine, Marks, Settled, Value};
@@ -103,7 +104,8 @@ fn p_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> V
         *outcome = Err(thrown);
         return Ok((wrapper, false));
     }
-    Ok((wrapper, settings.allows(m, "shouldRetry", &error)?.unwrap_or(true)))
+    let refuses = settings.allows(m, "shouldRetry", &error)? == Some(false);
+    Ok((wrapper, !refuses || predates(m, "p-retry", Version(6, 2, 0))))
 }
 
 fn async_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
