@@ -20,6 +20,7 @@ pub(crate) fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
         analysis.chains.iter().filter_map(|chain| Excess::of(chain, limits)).collect();
     excesses.sort_by_key(|excess| std::cmp::Reverse(excess.level));
     let mut reported = HashSet::new();
+    let mut named = HashSet::new();
     let mut causes = Causes::new();
     for excess in excesses {
         let chain = excess.chain;
@@ -33,6 +34,13 @@ pub(crate) fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
         }
         // Callers share a cause when they share every setting, as they do through Globals or a module.
         let places: Vec<_> = excess.factors.iter().map(place).collect();
+        // A retrier that is too high by itself is one cause, for its function's calls and for the invoke.
+        if let [(_, _, Some(setting))] = places[..]
+            && named.contains(setting)
+        {
+            continue;
+        }
+        named.extend(places.iter().filter_map(|&(_, _, span)| span));
         let is_shared = places.iter().any(|(_, _, span)| span.is_some());
         let cause = (places, excess.level, excess.attempts, (!is_shared).then_some(&caller.span));
         causes.add(cause, caller.label(), || excess.finding());

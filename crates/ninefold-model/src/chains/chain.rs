@@ -28,7 +28,7 @@ pub struct Chain {
 }
 
 /// The call that is made to fail.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CallSite {
     pub caller: Identity,
     pub caller_kind: CallerKind,
@@ -38,7 +38,7 @@ pub struct CallSite {
     pub span: Option<Span>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallerKind {
     Function,
     Workflow,
@@ -107,8 +107,12 @@ impl Factor<'_> {
 }
 
 impl Chain {
-    /// The chains of one call over several routes, without those that another outdoes on every count.
-    pub(super) fn worst_of(call: &CallSite, inner: &[Arc<Layer>], routes: &[Route]) -> Vec<Self> {
+    /// The chains of one call over several ways and routes, without those that another outdoes on every count.
+    pub(super) fn worst_of(
+        call: &CallSite,
+        ways: &[Vec<Arc<Layer>>],
+        routes: &[Route],
+    ) -> Vec<Self> {
         let outdoes = |a: &Self, b: &Self| {
             a.tally.configured >= b.tally.configured
                 && Fault::ALL
@@ -116,7 +120,9 @@ impl Chain {
                     .all(|fault| a.tally.reachable[fault] >= b.tally.reachable[fault])
         };
         let mut worst: Vec<Self> = Vec::new();
-        for chain in routes.iter().map(|route| Self::count(call, inner, route)) {
+        for chain in
+            ways.iter().flat_map(|inner| routes.iter().map(|route| Self::count(call, inner, route)))
+        {
             if !worst.iter().any(|kept| outdoes(kept, &chain)) {
                 worst.retain(|kept| !outdoes(&chain, kept));
                 worst.push(chain);

@@ -14,7 +14,7 @@ pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link};
 use self::graph::{Graph, Node};
 pub use self::platform::{PLATFORM_DEFAULTS, PlatformDefault};
 use self::routes::{Route, Routes};
-use crate::{App, Count, Gap, Identity, Layer, Sender, Target};
+use crate::{App, Count, Gap, Identity, Layer, Sender, Target, fold};
 
 /// Every chain of an application, worst first.
 #[derive(Debug)]
@@ -41,11 +41,11 @@ impl Analysis {
         let mut chains = Vec::new();
         for node in graph.nodes() {
             let entries = routes.entries(node);
-            for site in graph.sites(node) {
+            // One line of code may be reached in several ways, and the worst of them stands for it.
+            for ways in fold(graph.sites(node), |site| &site.call) {
+                let inner: Vec<_> = ways.iter().map(|site| site.layers()).collect();
                 chains.extend(
-                    entries
-                        .iter()
-                        .flat_map(|entry| Chain::worst_of(&site.call, &site.layers(), entry)),
+                    entries.iter().flat_map(|entry| Chain::worst_of(&ways[0].call, &inner, entry)),
                 );
             }
         }
@@ -58,7 +58,7 @@ impl Analysis {
                 Target::Call { .. } => &trigger.identity,
             };
             if let Some((call, route)) = platform::own_call(app, trigger) {
-                chains.extend(Chain::worst_of(&call, &[], &[route]));
+                chains.extend(Chain::worst_of(&call, &[Vec::new()], &[route]));
             }
             let reads_failures = matches!(trigger.sender, Sender::Queue { queue: Some(id), .. } if app.queues[id.0].holds_failures);
             let Route { layers, links, .. } = route;

@@ -4,22 +4,30 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use ninefold_model::{
-    Behaviour, CallSite, CallerKind, Chain, Count, Effect, Factor, Fault, Level, Origin, Report,
-    Spoken, TimeLimit, counted,
+    Behaviour, CallerKind, Chain, Count, Effect, Factor, Fault, Level, Origin, Report, Spoken,
+    TimeLimit, counted, fold,
 };
 
+use ninefold_syntax::Span;
+
+use super::TextOptions;
+use super::calls::call_name;
 use super::style::{self, FAINT, PLAIN, STRONG, paint};
 use super::table::{self, Row};
-use super::{TextOptions, fold};
 
 const TABLES_SHOWN: usize = 4;
 const LINES_SHOWN: usize = 12;
 const CALLS_SHOWN: usize = 4;
 const LINKS_SHOWN: usize = 4;
+const LONGEST_PLACE: usize = 52;
 const HEADLINE_WIDTH: usize = 81;
 const COLUMNS: [usize; 4] = [18, 8, 18, 0];
 
-pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write<'a>(
+    report: &'a Report,
+    options: TextOptions,
+    out: &mut impl Write,
+) -> io::Result<()> {
     // Chains that differ only in the call are one table. What is set at the same place is the same.
     let groups = fold(report.chains.iter().enumerate(), |&(index, chain)| {
         let factor = |f: Factor<'_>| {
@@ -29,15 +37,15 @@ pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write)
         (
             options.in_full.then_some(index),
             &chain.call.caller,
-            &chain.route,
+            route(chain),
             counts,
             chain.factors().map(factor).collect::<Vec<_>>(),
         )
     });
-    let groups: Vec<Vec<&Chain>> = groups
-        .into_iter()
-        .map(|group| group.into_iter().map(|(_, chain)| chain).collect())
-        .collect();
+    let distinct_calls = |group: Vec<(usize, &'a Chain)>| -> Vec<&Chain> {
+        fold(group, |(_, chain)| &chain.call).iter().map(|same| same[0].1).collect()
+    };
+    let groups: Vec<_> = groups.into_iter().map(distinct_calls).collect();
     let mut levels = HashMap::new();
     for finding in &report.findings {
         levels.entry(&finding.primary.span).or_insert(finding.level);
@@ -90,9 +98,12 @@ pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write)
 fn one_line(chain: &Chain, alike: usize) -> Row<4> {
     let alike = if alike > 0 { format!(", and {alike} alike") } else { String::new() };
     let at = chain.call.span.as_ref().unwrap_or(&chain.call.caller.span);
+    let kinds = chain.route.iter().map(|link| link.kind).take(LINKS_SHOWN - 1);
+    let route: Vec<_> = std::iter::once(chain.call.caller.label()).chain(kinds).collect();
+    let at = place(at, TextOptions::default());
     Row::new(
         PLAIN,
-        [chain.tally.worst().to_string(), product(chain), route(chain), format!("{at}{alike}")],
+        [chain.tally.worst().to_string(), product(chain), route.join(" <- "), at + &alike],
     )
 }
 
@@ -116,7 +127,6 @@ fn write_table(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let chain = group[0];
-    let route = route(chain);
     let mut count = match chain.tally.worst() {
         Count::Unbounded => "no limit on attempts".to_owned(),
         Count::ONE => "1 attempt".to_owned(),
@@ -128,21 +138,36 @@ fn write_table(
     if chain.is_assumed() && !is_sure_of_no_limit {
         count.push_str(", assumed");
     }
-    let gap = " ".repeat(HEADLINE_WIDTH.saturating_sub(route.chars().count() + count.len()).max(2));
-    writeln!(out, "{}{gap}{}", paint(STRONG, &route), paint(style::of_level(level), &count))?;
+    // As much of the route as fits stands beside the count, and the rest below.
+    let mut lines: Vec<String> = Vec::new();
+    for part in route(chain) {
+        let room =
+            HEADLINE_WIDTH - if lines.len() == 1 { count.len() + 2 } else { 0 }.min(HEADLINE_WIDTH);
+        match lines.last_mut() {
+            Some(line) if line.len() + part.len() + 4 <= room => *line += &format!(" <- {part}"),
+            Some(_) => lines.push(format!("  <- {part}")),
+            None => lines.push(part),
+        }
+    }
+    let gap =
+        " ".repeat(HEADLINE_WIDTH.saturating_sub(lines[0].chars().count() + count.len()).max(2));
+    writeln!(out, "{}{gap}{}", paint(STRONG, &lines[0]), paint(style::of_level(level), &count))?;
+    for line in &lines[1..] {
+        writeln!(out, "{}", paint(STRONG, line))?;
+    }
     if names_template {
         writeln!(out, "{}", paint(FAINT, &format!("  in {}", chain.call.caller.span)))?;
     }
     let mut rows = vec![Row::new(FAINT, ["owner", "attempts", "backoff", "set at"])];
     let mut is_first = true;
     for factor in chain.factors() {
-        rows.push(factor_row(factor, is_first));
+        rows.push(factor_row(factor, is_first, options));
         is_first &= factor.effect == Effect::Delivery;
     }
     let shown =
         if group.len() == CALLS_SHOWN + 1 { group.len() } else { options.at_most(CALLS_SHOWN) };
     for call in group.iter().take(shown).map(|chain| &chain.call) {
-        let at = call.span.as_ref().map(ToString::to_string).unwrap_or_default();
+        let at = call.span.as_ref().map(|span| place(span, options)).unwrap_or_default();
         rows.push(Row::new(PLAIN, [call_name(call), String::new(), String::new(), at]));
     }
     if group.len() > shown {
@@ -153,7 +178,7 @@ fn write_table(
     }
     if options.in_full {
         rows.push(Row::new(FAINT, ["timeout of", "limit", "then", "set at"]));
-        rows.extend(timeout_rows(chain));
+        rows.extend(timeout_rows(chain, options));
     }
     table::write(&rows, COLUMNS, 1, out)?;
     for line in remarks(chain, options) {
@@ -162,7 +187,7 @@ fn write_table(
     Ok(())
 }
 
-fn route(chain: &Chain) -> String {
+fn route(chain: &Chain) -> Vec<String> {
     let mut parts = vec![chain.call.caller.label().to_owned()];
     match &chain.route[..] {
         [] if chain.call.caller_kind == CallerKind::Function => {
@@ -181,14 +206,26 @@ fn route(chain: &Chain) -> String {
         }
         links => parts.extend(links.iter().map(ToString::to_string)),
     }
-    parts.join(" <- ")
+    parts
 }
 
-fn factor_row(factor: Factor<'_>, is_first: bool) -> Row<4> {
+/// `path:line`. A long path keeps only its end, unless everything was asked for.
+fn place(span: &Span, options: TextOptions) -> String {
+    let whole = span.to_string();
+    let longest = options.at_most(LONGEST_PLACE);
+    let fits = |&at: &usize| whole.len() - at + 3 <= longest;
+    let cuts = || whole.match_indices('/').map(|(at, _)| at);
+    match cuts().find(fits).or(cuts().next_back()) {
+        Some(at) if whole.len() > longest => format!("...{}", &whole[at..]),
+        _ => whole,
+    }
+}
+
+fn factor_row(factor: Factor<'_>, is_first: bool, options: TextOptions) -> Row<4> {
     let (owner, policy) = (factor.layer.owner.clone(), factor.policy);
     let attempts = policy.attempts.value;
     let times = if is_first { "" } else { "x " };
-    let mut origin = origin(&policy.attempts.origin);
+    let mut origin = origin(&policy.attempts.origin, options);
     if let (Origin::Set(_), Some(knob), Some(count)) =
         (&policy.attempts.origin, &policy.knob, attempts.finite())
         && knob.counts_retries
@@ -196,7 +233,7 @@ fn factor_row(factor: Factor<'_>, is_first: bool) -> Row<4> {
     {
         origin += &format!(
             " ({} {})",
-            knob.value_for(count),
+            Count::Finite(knob.value_for(count)),
             if count == 2 { "retry" } else { "retries" }
         );
     }
@@ -219,8 +256,8 @@ fn factor_row(factor: Factor<'_>, is_first: bool) -> Row<4> {
     }
 }
 
-fn timeout_rows(chain: &Chain) -> impl Iterator<Item = Row<4>> {
-    chain.layers.iter().rev().filter_map(|layer| {
+fn timeout_rows(chain: &Chain, options: TextOptions) -> impl Iterator<Item = Row<4>> {
+    chain.layers.iter().rev().filter_map(move |layer| {
         let (limit, from, then) = match (layer.time_allowed(), &layer.behaviour) {
             (Some((None, from)), _) => ("none".to_owned(), from, "waits for ever"),
             (Some((Some(limit), from)), Behaviour::Deadline { .. }) => {
@@ -242,15 +279,15 @@ fn timeout_rows(chain: &Chain) -> impl Iterator<Item = Row<4>> {
                 }
             }
         };
-        Some(Row::new(PLAIN, [&layer.owner, &limit, then, &origin(from)]))
+        Some(Row::new(PLAIN, [&layer.owner, &limit, then, &origin(from, options)]))
     })
 }
 
-fn origin(origin: &Origin) -> String {
+fn origin(origin: &Origin, options: TextOptions) -> String {
     match origin {
-        Origin::Set(span) => span.to_string(),
+        Origin::Set(span) => place(span, options),
         Origin::Default(which) => which.to_string(),
-        Origin::Assumed { at: Some(span), .. } => format!("assumed for {span}"),
+        Origin::Assumed { at: Some(span), .. } => format!("assumed for {}", place(span, options)),
         Origin::Assumed { at: None, .. } => "assumed".to_owned(),
     }
 }
@@ -273,42 +310,4 @@ fn remarks(chain: &Chain, options: TextOptions) -> Vec<String> {
         lines.extend(chain.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));
     }
     lines
-}
-
-fn call_name(call: &CallSite) -> String {
-    let service = call.service.as_deref().map(service_name);
-    match (service, &call.operation, &call.span) {
-        (Some(service), Some(operation), _) => format!("{service} {operation}"),
-        (Some(service), None, None) => format!("{service} call, assumed"),
-        (Some(service), None, Some(_)) => format!("{service} call"),
-        (None, Some(operation), _) => operation.clone(),
-        (None, None, None) => "one call, assumed".to_owned(),
-        (None, None, Some(_)) => "an AWS call".to_owned(),
-    }
-}
-
-/// botocore's name for a service, as AWS writes it.
-fn service_name(service: &str) -> String {
-    const SPELLED: [(&str, &str); 9] = [
-        ("cloudformation", "CloudFormation"),
-        ("cloudfront", "CloudFront"),
-        ("cloudwatch", "CloudWatch"),
-        ("cognito-idp", "Cognito"),
-        ("dynamodb", "DynamoDB"),
-        ("events", "EventBridge"),
-        ("iot", "IoT"),
-        ("secretsmanager", "Secrets Manager"),
-        ("stepfunctions", "Step Functions"),
-    ];
-    const ACRONYM_LETTERS: usize = 3;
-    match SPELLED.iter().find(|(name, _)| *name == service) {
-        Some((_, spelled)) => (*spelled).to_owned(),
-        None if service.len() <= ACRONYM_LETTERS || service == "http" => service.to_uppercase(),
-        None => service
-            .chars()
-            .take(1)
-            .flat_map(char::to_uppercase)
-            .chain(service.chars().skip(1))
-            .collect(),
-    }
 }

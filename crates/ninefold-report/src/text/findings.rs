@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Renderer, Snippet};
-use ninefold_model::{Finding, Label, Level, Problem};
+use ninefold_model::{Finding, Label, Level, Problem, fold};
 
+use super::TextOptions;
 use super::style::printable;
-use super::{TextOptions, fold};
 
 const OTHERS_SHOWN: usize = 5;
 /// A longer line is generated, and may hold a whole template. It is named and not quoted.

@@ -2,14 +2,13 @@
 //!
 //! Everything is written with ANSI styles. The caller's stream strips them for a pipe.
 
+mod calls;
 mod chains;
 mod findings;
 mod style;
 mod summary;
 mod table;
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::io::{self, Write};
 
 use ninefold_model::Report;
@@ -30,23 +29,6 @@ pub fn write_text(report: &Report, options: TextOptions, out: &mut impl Write) -
     chains::write(report, options, out)?;
     findings::write(&report.findings, options, out)?;
     summary::write(report, options, out)
-}
-
-/// Groups items by a key, in the order in which each key first appears.
-fn fold<T, Key: Eq + Hash>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> Key,
-) -> Vec<Vec<T>> {
-    let mut index = HashMap::new();
-    let mut groups: Vec<Vec<T>> = Vec::new();
-    for item in items {
-        let at = *index.entry(key(&item)).or_insert(groups.len());
-        if at == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[at].push(item);
-    }
-    groups
 }
 
 impl TextOptions {

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use ninefold_model::{Coverage, Gap, Level, Report, counted};
+use ninefold_model::{Coverage, Gap, Level, Report, counted, fold};
 
+use super::TextOptions;
 use super::style::{self, FAINT, PLAIN, STRONG, paint};
-use super::{TextOptions, fold};
 
 const ASSUMPTIONS_SHOWN: usize = 5;
 const GAPS_SHOWN: usize = 8;

@@ -127,7 +127,7 @@ impl<'a> Row<'a> {
 fn every_single_call_row_agrees() {
     let table = fs::read_to_string(fixture("sdk-measured.csv")).unwrap();
     let rows: Vec<_> = table.lines().skip(1).filter_map(Row::parse).collect();
-    assert_eq!(rows.len(), 0);
+    assert_eq!(rows.len(), 590, "rows that audit can express");
     let mut project = Project::empty();
     let mut resources = json!({});
     for (index, row) in rows.iter().enumerate() {

@@ -85,6 +85,19 @@ fn functions_that_inherit_a_setting_give_one_finding() {
 }
 
 #[test]
+fn a_retrier_is_reported_once_for_the_function_and_its_invoke() {
+    let task = "{Type: Task, Resource: !GetAtt Worker.Arn, End: true, Retry: [{ErrorEquals: [States.ALL], MaxAttempts: 500}]}";
+    let flow = format!(
+        "{{Type: AWS::Serverless::StateMachine, Properties: {{Definition: {{StartAt: A, States: {{A: {task}}}}}}}}}"
+    );
+    let report =
+        Project::sam(&format!("\n  Worker: {{Type: AWS::Serverless::Function}}\n  Flow: {flow}"))
+            .json();
+    assert_eq!(report.counts("Flow"), ["501: 501 501 1"]);
+    assert_eq!(report.findings(), ["error retry-multiplication"]);
+}
+
+#[test]
 fn no_limit_is_reported_once_and_never_as_multiplication() {
     assert_eq!(behind_queue("", 3).json().findings(), ["error unbounded-retries"]);
     let makes_no_call =
