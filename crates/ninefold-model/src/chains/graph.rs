@@ -264,7 +264,7 @@ impl Edge {
         };
         Self {
             from,
-            link: link(if waits { "function" } else { "async call from" }),
+            link: link(if waits { "function" } else { "async caller" }),
             qualifier,
             layers: waits.then(|| std::iter::once(reply).chain(caller.iter().cloned()).collect()),
             assumption,
