@@ -102,7 +102,9 @@ fn declares_resources(root: &Node) -> bool {
 
 /// Whether text that does not parse has a template's keys at its top level.
 fn has_template_outline(text: &str) -> bool {
-    let is_json = text.trim_start().starts_with('{') && !text.trim_start().starts_with("{{");
+    // A stray comment may stand above the opening brace.
+    let opens_json = |line: &str| line.starts_with('{') && !line.starts_with("{{");
+    let is_json = text.trim_start().lines().any(opens_json);
     let opens_json_map = |rest: &str| {
         rest.trim_start().strip_prefix(':').is_some_and(|rest| rest.trim_start().starts_with('{'))
     };

@@ -24,6 +24,10 @@ fn a_broken_template_is_named_with_its_line_and_cause() {
     let broken = format!("{QUEUE}    Properties: \"open\n");
     assert_refused(&broken, "bad.yaml:4");
     assert_refused(&broken, "quote");
+    assert_refused(
+        "// a comment\n{\n\"Resources\": {\"Q\": {\"Type\": \"AWS::SQS::Queue\"}}}",
+        "bad.yaml:",
+    );
 }
 
 #[test]
