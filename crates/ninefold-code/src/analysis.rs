@@ -1,5 +1,7 @@
 //! Finds a handler's calls, then makes each fail in each way and records what the code does.
 
+use std::collections::{HashMap, VecDeque};
+
 use ninefold_model::{BySymptom, Call, Exit, Function, Gap, GapKind, Invocation, Symptom};
 
 use ninefold_syntax::Span;
@@ -67,9 +69,12 @@ impl Analysis<'_> {
             return None;
         }
         let mut calls = Vec::new();
+        let mut by_site: HashMap<_, Vec<usize>> = HashMap::new();
         for found in &found {
             let call = self.examine(found);
-            if !calls.iter().any(|known| counts_the_same(known, &call)) {
+            let alike = by_site.entry((call.span.clone(), call.resource.clone())).or_default();
+            if !alike.iter().any(|&known| counts_the_same(&calls[known], &call)) {
+                alike.push(calls.len());
                 calls.push(call);
             }
         }
@@ -176,7 +181,7 @@ impl Analysis<'_> {
     /// Tries one fault, once for each way through the undecidable branches that follow it.
     fn trials(&mut self, found: &Found, fault: Fault) -> Vec<(Trial, Exit)> {
         let mut results = Vec::new();
-        let mut scripts = std::collections::VecDeque::from([Vec::new()]);
+        let mut scripts = VecDeque::from([Vec::new()]);
         let mut any_round = false;
         while let Some(script) =
             scripts.pop_front().filter(|_| results.len() < MOST_SCRIPTS && self.steps_left > 0)
@@ -254,9 +259,7 @@ fn counts_the_same(a: &Call, b: &Call) -> bool {
         }
         (first, second) => first == second,
     };
-    a.span == b.span
-        && Symptom::ALL.iter().all(ends_alike)
-        && *a == Call { exits: a.exits.clone(), ..b.clone() }
+    Symptom::ALL.iter().all(ends_alike) && *a == Call { exits: a.exits.clone(), ..b.clone() }
 }
 
 /// The ways in which a call can show a symptom.

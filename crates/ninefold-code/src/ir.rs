@@ -201,8 +201,17 @@ pub(crate) struct Loop {
 }
 
 pub(crate) enum Head {
-    While { test: Node, step: Option<Node>, tests_first: bool },
-    Each { item: Name, of: Node },
+    While {
+        test: Node,
+        step: Option<Node>,
+        tests_first: bool,
+    },
+    /// If it `builds` a collection, it is a comprehension.
+    Each {
+        item: Name,
+        of: Node,
+        builds: bool,
+    },
 }
 
 pub(crate) struct Try {

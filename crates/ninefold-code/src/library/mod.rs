@@ -112,6 +112,7 @@ pub(crate) fn member_of(m: &mut Machine<'_>, chain: &Chain, name: &str) -> Value
         }
         ("math", "", "inf") | (BUILTIN, "Number", "POSITIVE_INFINITY") => f64::INFINITY.into(),
         ("typing", "", "TYPE_CHECKING") => false.into(),
+        (_, own, "__name__") => own.into(),
         (_, _, "default")
             if chain.made().is_none() && !m.is_python() && !chain.has("retryPresets") =>
         {
@@ -129,7 +130,8 @@ pub(crate) fn member_of(m: &mut Machine<'_>, chain: &Chain, name: &str) -> Value
 
 /// A member of a value that is not an object, chosen by an unknown key.
 pub(crate) fn any_member_of(m: &mut Machine<'_>, value: &Value, at: At) -> Value {
-    if value.chain().is_some_and(aws::is_sdk) {
+    let is_client = |chain: &Chain| !m.is_python() || matches!(chain.name(), "client" | "resource");
+    if value.chain().is_some_and(|chain| aws::is_sdk(chain) && is_client(chain)) {
         m.not_followed(at, "an AWS SDK's client or method is chosen at run time");
     }
     Value::unknown()

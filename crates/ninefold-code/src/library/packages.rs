@@ -7,7 +7,7 @@ use crate::machine::{BUILTIN, Chain, Machine, ObjectId, Value};
 
 /// Packages that talk to a network, with retries of their own that are not modelled. A name that
 /// ends in `/` is a whole npm scope.
-const NETWORK_CLIENTS: [&str; 58] = [
+const NETWORK_CLIENTS: [&str; 59] = [
     "@anthropic-ai/",
     "@elastic/elasticsearch",
     "@langchain/",
@@ -48,6 +48,7 @@ const NETWORK_CLIENTS: [&str; 58] = [
     "postgres",
     "psycopg",
     "psycopg2",
+    "pydynox",
     "pymongo",
     "pymysql",
     "pynamodb",
@@ -141,6 +142,8 @@ pub(super) fn note_unmodelled(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         );
     } else if is_idempotency_store {
         m.not_followed(call.at, "the calls that Powertools makes for idempotency are not counted");
+    } else if call.chain.calls().count() > 1 && !super::aws::is_sdk(call.chain) {
+        super::aws::note_api_call(m, call.name(), call.arguments, call.at);
     }
     Ok(None)
 }

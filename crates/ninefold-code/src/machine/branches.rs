@@ -32,6 +32,7 @@ pub(super) struct Pending {
     /// How many calls had been found by then, and the turns that it took.
     pub found: usize,
     pub route: Vec<Turn>,
+    pub by_counter: bool,
     changes: Changes,
 }
 
@@ -58,9 +59,17 @@ impl<'a> Machine<'a> {
         let outer = self.here;
         self.here.after_failure |= marks.failed;
         self.here.guarded |= marks.usual;
-        let flow = match truth {
+        if truth.is_none() {
+            self.here.by_counter = marks.varying;
+        }
+        let key = self.key(("branch", at));
+        // A trial knows more than the survey did, which must not lead it away from its call.
+        let is_led =
+            self.trial.as_ref().is_some_and(|trial| trial.any_round && trial.failures == 0)
+                && (0..2).any(|way| self.is_on_route((key, way)));
+        let flow = match truth.filter(|_| !is_led) {
             Some(truth) => self.decided(usize::from(!truth), marks, at, run),
-            None => self.fork(at, 2, run),
+            None => self.fork_as(key, at, 2, run),
         };
         self.here = outer;
         flow
@@ -92,7 +101,10 @@ impl<'a> Machine<'a> {
 
     /// Runs each of several ways from the same state, and joins them.
     pub(crate) fn fork(&mut self, at: At, ways: usize, run: Ways<'_, 'a>) -> Flow {
-        let key = self.key(("fork", at));
+        self.fork_as(self.key(("fork", at)), at, ways, run)
+    }
+
+    fn fork_as(&mut self, key: Key, at: At, ways: usize, run: Ways<'_, 'a>) -> Flow {
         if let Some(way) = (0..ways).find(|&way| self.is_on_route((key, way))) {
             return run(self, way);
         }
@@ -119,6 +131,8 @@ impl<'a> Machine<'a> {
         let part_ways = ends.windows(2).any(|pair| kind(&pair[0]) != kind(&pair[1]));
         let matters = self.here.after_failure || ends.iter().any(|end| is_failure(&end.flow));
         if had_failed && part_ways && matters {
+            // For all that is known, this is what limits a loop.
+            self.record_event(Event::Undecided(at));
             let chosen = self.choose(at, ends.len());
             return self.follow(ends.swap_remove(chosen));
         }
@@ -135,9 +149,11 @@ impl<'a> Machine<'a> {
         match value.usable_options().as_slice() {
             [] => run(self, value),
             [only] => run(self, only),
-            options => self.fork(at, options.len(), &mut |machine, way| {
-                machine.in_case(way, |machine| run(machine, &options[way]))
-            }),
+            options => {
+                self.fork_as(self.key(("options", at)), at, options.len(), &mut |machine, way| {
+                    machine.in_case(way, |machine| run(machine, &options[way]))
+                })
+            }
         }
     }
 
@@ -178,8 +194,16 @@ impl<'a> Machine<'a> {
     fn set_pending(&mut self, jump: Jump, turn: Option<Turn>, changes: Changes) {
         if !matches!(jump, Jump::Throw(_)) {
             let (serial, found) = (self.paths.serial, self.survey.found.len());
+            self.spend(self.paths.route.len() / 4);
             let route = self.paths.route.iter().copied().chain(turn).collect();
-            self.paths.pending.push(Pending { jump, serial, found, route, changes });
+            self.paths.pending.push(Pending {
+                jump,
+                serial,
+                found,
+                route,
+                by_counter: self.here.by_counter,
+                changes,
+            });
             self.paths.serial += 1;
         }
     }

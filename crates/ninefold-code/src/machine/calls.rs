@@ -251,13 +251,7 @@ impl Machine<'_> {
         let closure = frame.closure.clone();
         let function = &*closure.function;
         let scope = self.heap.scope(Some(closure.scope));
-        let inner = Here {
-            file: closure.file,
-            scope,
-            context: frame.context,
-            after_failure: false,
-            guarded: false,
-        };
+        let inner = Here::start(closure.file, scope, frame.context);
         let outer = std::mem::replace(&mut self.here, inner);
         let outer_aside = std::mem::take(&mut self.paths.returned_aside);
         let (serial, failures) = (self.paths.serial, self.failures());

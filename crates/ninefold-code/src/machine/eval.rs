@@ -101,6 +101,9 @@ impl Machine<'_> {
             }
             Op::Yield(item) => {
                 let item = self.eval(item)?;
+                if let Some(error) = self.thrown_in.take() {
+                    return Err(Jump::Throw(error));
+                }
                 if let Some(list) = self.lookup("%yielded").and_then(Value::object) {
                     let item = self.blame(item);
                     self.heap.edit(list).push(item);
@@ -139,7 +142,7 @@ impl Machine<'_> {
     fn operate(&mut self, operator: Operator, left: &Node, right: &Node, at: At) -> Flow {
         let first = self.eval(left)?;
         if matches!(operator, Operator::And | Operator::Or | Operator::Coalesce) {
-            return self.short_circuit(operator, first, right, at);
+            return self.short_circuit(operator, first, right, self.at(right.place));
         }
         let second = self.eval(right)?;
         let mut result = self.binary(operator, &first, &second, at);
@@ -170,9 +173,14 @@ impl Machine<'_> {
             0 => Ok(kept.clone()),
             _ => machine.eval(right).inspect(|value| second = Some(value.clone())),
         })?;
+        let is_fresh = |value: &Value| self.truth(value).is_none() && !value.marks.varying;
+        let has_fresh = is_fresh(&left) || second.as_ref().is_some_and(is_fresh);
         // `unknown or True` is true whichever way it goes.
         let certain = second.filter(|it| verdict.is_none() && matches!(it.kind, Kind::Bool(true)));
-        Ok(certain.filter(|_| operator == Operator::Or).unwrap_or(result).marked(marks))
+        let mut result =
+            certain.filter(|_| operator == Operator::Or).unwrap_or(result).marked(marks);
+        result.marks.varying &= !has_fresh;
+        Ok(result)
     }
 
     fn record(&mut self, entries: &[Entry]) -> Flow {

@@ -13,7 +13,7 @@ enum Sequence {
     Counted { start: Value, stop: Value, step: f64 },
     /// Delays, perhaps numbered.
     Numbers(Vec<Value>, Value),
-    /// Things to work on, each like this one.
+    /// Things like this one: items to work on or, if the loop sleeps for them, delays.
     Items(Value),
 }
 
@@ -51,7 +51,7 @@ impl Machine<'_> {
         let loops =
             self.trial.as_ref().map(|trial| trial.target.loops.as_slice()).unwrap_or_default();
         let on_success = loops.iter().find(|(key, _)| *key == running.key).map(|&(_, it)| it);
-        if let Head::Each { item, of } = &code.head {
+        if let Head::Each { item, of, builds } = &code.head {
             let collection = self.eval(of)?;
             let collection = self.settle(collection).map_err(Jump::Throw)?;
             self.require_present(&collection, "TypeError")?;
@@ -61,7 +61,7 @@ impl Machine<'_> {
                 return flow;
             }
             match self.unrolled(&collection, at) {
-                Some(items) if on_success.is_none() && !self.are_numbers(&items) => {
+                Some(items) if on_success.is_none() && (*builds || !self.are_numbers(&items)) => {
                     for (index, value) in items.into_iter().enumerate() {
                         self.in_case(index, |machine| round(machine, value))?;
                     }
@@ -82,7 +82,17 @@ impl Machine<'_> {
     /// A collection's items, if they are known and few enough to go through one by one.
     pub(crate) fn unrolled(&mut self, collection: &Value, at: At) -> Option<Vec<Value>> {
         const MOST: usize = 12;
-        let items = self.items(collection).filter(|items| items.len() <= MOST)?;
+        let items = match &collection.kind {
+            Kind::Range(_) => {
+                let counted = self
+                    .sequence(collection, at)
+                    .ok()
+                    .filter(|it| matches!(it, Sequence::Counted { .. }))?;
+                (0..=MOST).map_while(|index| counted.nth(index)).collect()
+            }
+            _ => self.items(collection)?,
+        };
+        let items = Some(items).filter(|items| items.len() <= MOST)?;
         let may_differ = match self.trial {
             Some(_) => self.is_on_route((self.key(("fork", at)), 0)),
             None => items.is_empty() && self.test(collection, at).1.usual,
@@ -106,7 +116,7 @@ impl Machine<'_> {
         }
         Ok(match self.items(collection).filter(|items| self.are_numbers(items)) {
             Some(items) => Sequence::Numbers(items, collection.clone()),
-            None => Sequence::Items(self.any_item(collection, at)?),
+            None => Sequence::Items(Value { origin: Some(at), ..self.any_item(collection, at)? }),
         })
     }
 
@@ -119,8 +129,7 @@ impl Machine<'_> {
             Kind::Foreign(chain) => library::item_of(machine, chain, at),
             _ => Ok(Value::unknown()),
         };
-        let item =
-            self.in_case("item", |machine| machine.for_each_option(collection, at, &mut item_of))?;
+        let item = self.for_each_option(collection, at, &mut item_of)?;
         Ok(item.marked(collection.marks))
     }
 
@@ -159,14 +168,15 @@ impl Machine<'_> {
     fn run_once(&mut self, running: &Running<'_>, must_enter: bool, any_round: bool) -> Flow {
         let code = running.code;
         let (found, failures) = (self.survey.found.len(), self.failures());
-        let mut enters = None;
+        let (mut enters, mut on_work_left) = (None, false);
+        self.mark_varying(&code.assigned);
         if let Head::While { test, tests_first, .. } = &code.head {
             let (truth, marks) =
                 if *tests_first { self.holds(test)? } else { (Some(true), Marks::default()) };
             if truth == Some(false) && !marks.usual && !must_enter {
                 return Ok(Value::null());
             }
-            enters = truth.filter(|&truth| truth);
+            (enters, on_work_left) = (truth.filter(|&truth| truth), marks.varying);
         }
         let initial = if any_round { self.forget(&code.assigned) } else { Vec::new() };
         let round = |machine: &mut Self| {
@@ -183,7 +193,10 @@ impl Machine<'_> {
                 Jump::Continue(to) => *to != code.label,
                 jump => matches!(jump, Jump::Break(_) | Jump::Return(_)),
             };
-            let pending = machine.pending_since(serial).iter().filter(|path| leaves(&path.jump));
+            let pending = machine
+                .pending_since(serial)
+                .iter()
+                .filter(|path| leaves(&path.jump) && !path.by_counter);
             let exits: Vec<_> = pending.map(|path| (path.found, path.route.clone())).collect();
             let mut verdict = flow.as_ref().is_err_and(leaves).then_some(OnSuccess::Ends);
             let flow = machine.finish_round(code, serial, flow);
@@ -191,8 +204,10 @@ impl Machine<'_> {
                 && machine.failures() == failures
             {
                 verdict = match machine.holds_with(test, &initial)? {
-                    Some(false) => Some(OnSuccess::Ends),
-                    None if enters.is_some() => Some(OnSuccess::MayEnd),
+                    (Some(false), _) => Some(OnSuccess::Ends),
+                    (None, marks) if enters.is_some() || (on_work_left && !marks.varying) => {
+                        Some(OnSuccess::MayEnd)
+                    }
                     _ => None,
                 };
             }
@@ -206,6 +221,16 @@ impl Machine<'_> {
             0 => round(machine),
             _ => Ok(Value::null()),
         })
+    }
+
+    /// Marks the unknown values in a loop's variables, to tell later whether a round replaced them.
+    fn mark_varying(&mut self, names: &[Name]) {
+        for name in names {
+            let value = self.lookup(name).filter(|value| !value.is_scalar()).cloned();
+            if let Some((scope, value)) = self.scope_of(name).zip(value) {
+                self.heap.set(scope, name.clone(), value.marked(Marks::VARYING));
+            }
+        }
     }
 
     /// Makes a loop's counters and flags unknown. Returns what they were.
@@ -230,7 +255,7 @@ impl Machine<'_> {
         &mut self,
         test: &Node,
         initial: &[(ObjectId, Name, Value)],
-    ) -> Result<Option<bool>, Jump> {
+    ) -> Result<(Option<bool>, Marks), Jump> {
         self.heap.begin();
         for (scope, name, value) in initial {
             if self
@@ -243,7 +268,7 @@ impl Machine<'_> {
         }
         let verdict = self.holds(test);
         self.heap.take_back();
-        Ok(verdict?.0)
+        verdict
     }
 
     /// Tells the calls found since `first` that they are in this loop, and what their success does.
@@ -254,7 +279,8 @@ impl Machine<'_> {
         exits: &[(usize, Vec<Turn>)],
         verdict: Option<OnSuccess>,
     ) {
-        let over_items = matches!(running.sequence, Some(Sequence::Items(_)));
+        let over_items = matches!(running.sequence, Some(Sequence::Items(_)))
+            && !self.survey.slept.contains(&running.at);
         self.spend((self.survey.found.len() - first) * (1 + exits.len()));
         for (index, found) in self.survey.found.iter_mut().enumerate().skip(first) {
             let parts_from =
@@ -282,7 +308,8 @@ impl Machine<'_> {
             Some(Sequence::Numbers(items, list)) => {
                 Ending::After(list.clone(), Some(items.len() as f64))
             }
-            _ => Ending::ByItself,
+            Some(Sequence::Items(any)) => Ending::After(any.clone(), None),
+            None => Ending::ByItself,
         };
         let assumed = self.note_rounds(running.key, &rounds, ending, "loop".to_owned(), running.at);
         if rounds.capped && !assumed { self.give_up() } else { flow }
@@ -297,17 +324,20 @@ impl Machine<'_> {
         let code = running.code;
         let cap = self.cap_for(running.key);
         let at_start = self.failures();
+        self.mark_varying(&code.assigned);
         loop {
             let (index, failures, events) = (rounds.count(), self.failures(), self.event_count());
             let item = match (&code.head, &running.sequence) {
                 (Head::While { test, tests_first, .. }, _) if *tests_first || index > 0 => {
-                    match self.holds(test)?.0 {
-                        Some(false) => return Ok(Value::null()),
-                        None if index > 0 && on_success == OnSuccess::MayEnd => {
+                    match self.holds(test)? {
+                        (Some(false), _) => return Ok(Value::null()),
+                        // The failure left the work as it was when the loop was entered.
+                        (None, marks) if marks.varying => {}
+                        (None, _) if index > 0 && on_success == OnSuccess::MayEnd => {
                             return Ok(Value::null());
                         }
-                        None => self.record_event(Event::Undecided(self.at(test.place))),
-                        Some(true) => {}
+                        (None, _) => self.record_event(Event::Undecided(self.at(test.place))),
+                        (Some(true), _) => {}
                     }
                     None
                 }
@@ -346,7 +376,7 @@ impl Sequence {
                 (!past).then(|| start.derive(value))
             }
             Self::Numbers(items, _) => items.get(index).cloned(),
-            Self::Items(any) => (index == 0).then(|| any.clone()),
+            Self::Items(any) => Some(any.clone()),
         }
     }
 }

@@ -35,6 +35,8 @@ impl Machine<'_> {
             }
             // Reached only by optional chaining.
             Kind::Null if !self.is_python() => Value::null(),
+            // An enum's member is stored as its value.
+            Kind::Text(_) | Kind::Number(_) if name == "value" && self.is_python() => value.clone(),
             Kind::Text(text) if name == "length" => (text.len() as f64).into(),
             Kind::Function(_) | Kind::Bound(_) | Kind::Native(_) if name == "default" => {
                 value.clone()

@@ -74,6 +74,8 @@ pub(crate) struct Machine<'a> {
     pub invoked: bool,
     /// The delay of the timer whose callback is running, in milliseconds.
     pub timer: Option<Value>,
+    /// An error to throw at the next `yield`, as leaving a context manager does.
+    pub thrown_in: Option<Value>,
     pub steps_left: u64,
     files: modules::Files<'a>,
     /// The scope of each file that has been run.
@@ -98,6 +100,14 @@ struct Here {
     after_failure: bool,
     /// This code is skipped or cut short when something fails.
     guarded: bool,
+    /// The nearest undecided branch tests only a loop's own variables.
+    by_counter: bool,
+}
+
+impl Here {
+    fn start(file: u32, scope: ObjectId, context: Key) -> Self {
+        Self { file, scope, context, after_failure: false, guarded: false, by_counter: false }
+    }
 }
 
 /// The state between loading the modules and calling the handler.
@@ -129,10 +139,11 @@ impl<'a> Machine<'a> {
             trial: None,
             invoked: false,
             timer: None,
+            thrown_in: None,
             steps_left: 0,
             files: modules::Files::new(cache),
             loaded: HashMap::new(),
-            here: Here { file: 0, scope, context: 0, after_failure: false, guarded: false },
+            here: Here::start(0, scope, 0),
             frames: Vec::new(),
             paths: branches::Paths::default(),
             handling: Vec::new(),

@@ -198,8 +198,7 @@ impl Machine<'_> {
                 .fields
                 .extend([("exports".into(), exports), ("module".into(), module)]);
         }
-        let inner =
-            Here { file, scope, context: file.into(), after_failure: false, guarded: false };
+        let inner = Here::start(file, scope, file.into());
         let (outer, serial) = (std::mem::replace(&mut self.here, inner), self.paths.serial);
         let flow = self.eval(&module.body);
         let flow = self.land(serial, flow, |jump| matches!(jump, Jump::Return(_)));

@@ -71,7 +71,8 @@ impl Machine<'_> {
             return holds(operator, a, b).into();
         }
         let is_equality = matches!(operator, Operator::Equal | Operator::NotEqual);
-        let verdict = equal(left, right).filter(|_| is_equality);
+        let verdict =
+            equal(left, right).or_else(|| self.equal_contents(left, right)).filter(|_| is_equality);
         let unread = if left.number().is_some() { right } else { left };
         let may_bound = !is_equality || left.number().is_some() || right.number().is_some();
         if verdict.is_none() && may_bound && (!unread.marks.failed || !is_equality) {
@@ -81,6 +82,13 @@ impl Machine<'_> {
             return false.into();
         }
         verdict.map(|equal| equal == (operator == Operator::Equal)).into()
+    }
+
+    /// Python's comparison of a list or record with an empty one.
+    fn equal_contents(&self, left: &Value, right: &Value) -> Option<bool> {
+        let is_empty = |value: &Value| value.object().is_some() && self.truth(value) == Some(false);
+        let other = if is_empty(right) { left } else { Some(right).filter(|_| is_empty(left))? };
+        self.truth(other).map(|has_any| !has_any)
     }
 
     /// Whether a list has an item, a record a key, or a text a part.

@@ -101,7 +101,9 @@ impl Machine<'_> {
 
     /// Notes a sleep, given in units of which `per_second` make a second. Returns its event's number.
     pub(crate) fn sleep(&mut self, length: &Value, per_second: f64) -> usize {
-        let bounds: Option<Vec<_>> = length.options().iter().map(Value::bounds).collect();
+        self.survey.slept.extend(length.origin);
+        let readable = |option: &Value| option.bounds().filter(|bounds| !bounds.0.is_nan());
+        let bounds: Option<Vec<_>> = length.options().iter().map(readable).collect();
         let widest =
             bounds.and_then(|all| all.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))));
         self.record_event(Event::Sleep(widest.map(|(a, b)| (a / per_second, b / per_second))));

@@ -16,6 +16,8 @@ pub(crate) struct Survey {
     pub(super) recursions: HashSet<At>,
     /// Checks that would have thrown on what the template shows, and are taken to pass.
     pub(super) waived: HashSet<At>,
+    /// The origins of the values that are slept for.
+    pub(super) slept: HashSet<At>,
 }
 
 /// A call, reached one way.

@@ -46,3 +46,11 @@ fn exponential_code_ends_with_a_gap() {
     assert_eq!(reading.calls, None);
     assert!(reading.gaps[0].reason.contains("too large"));
 }
+
+#[test]
+fn deep_calls_in_deep_expressions_fit_the_stack() {
+    let (open, close) = ("[".repeat(150), "]".repeat(150));
+    let levels = (0..90).map(|n| format!("def f{n}():\n    return {open}f{}(){close}\n", n + 1));
+    let source = format!("{}def handler(e, c):\n    f0()\n", levels.collect::<String>());
+    assert!(read(&[("app.py", source)]).gaps[0].reason.contains("too large"));
+}

@@ -27,10 +27,7 @@ impl<'t> JavaScript<'t> {
         let written = written.into_iter().chain(node.field("parameter"));
         let mut parameters: Vec<_> =
             written.filter_map(|it| self.parameter(it, &mut steps)).collect();
-        let mut body = self.child(node, "body");
-        if node.field("body").is_some_and(|body| body.kind() != "statement_block") {
-            body = at.node(Op::Return(body.into()));
-        }
+        let mut body = self.own_scope(node);
         if let Op::Block(statements) = &mut body.op {
             let after_super = statements.iter().position(calls_super).map_or(0, |index| index + 1);
             statements.splice(after_super..after_super, fields);
@@ -77,14 +74,16 @@ impl<'t> JavaScript<'t> {
         }
         let name = match pattern.kind() {
             "this" => return None,
-            "identifier" => self.progress.text(pattern).into(),
+            "identifier" => self.variable(self.progress.text(pattern)),
             _ => {
                 steps.push(self.bind(pattern, at.name(&at.temporary()), true));
                 at.temporary()
             }
         };
         if node.has_token("accessibility_modifier") || node.has_token("readonly") {
-            steps.push(at.assign(at.member(at.name("this"), &name), at.name(&name)));
+            steps.push(
+                at.assign(at.member(at.name("this"), self.progress.text(pattern)), at.name(&name)),
+            );
         }
         Some(Parameter { name, default: default.map(|value| self.lower(value)), takes })
     }

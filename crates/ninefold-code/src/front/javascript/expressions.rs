@@ -35,7 +35,8 @@ impl<'t> JavaScript<'t> {
             "function_expression" | "generator_function" if node.field("name").is_some() => {
                 // Its own name is in scope for it, which is how an inner function recurses.
                 let name = self.progress.field_text(node, "name");
-                return at.builtin("%named", vec![self.function(node), at.text(name)]);
+                return at
+                    .builtin("%named", vec![self.function(node), at.text(&self.variable(name))]);
             }
             "arrow_function" | "function_expression" | "generator_function" => {
                 return self.function(node);
@@ -99,7 +100,7 @@ impl<'t> JavaScript<'t> {
             "undefined" => Op::Null,
             "Infinity" => Op::Number(f64::INFINITY),
             _ if name == "require" || is_compiler_helper(name) => Op::Builtin(name.into()),
-            _ => Op::Name(name.into()),
+            _ => Op::Name(self.variable(name)),
         }
     }
 
@@ -157,7 +158,7 @@ impl<'t> JavaScript<'t> {
     }
 
     fn update(&mut self, operator: Operator, node: Syntax<'t>, target: &str, value: Node) -> Op {
-        self.progress.assigned.push(self.progress.field_text(node, target).into());
+        self.progress.assigned.push(self.variable(self.progress.field_text(node, target)));
         Op::Update(operator, self.child(node, target).into(), value.into())
     }
 

@@ -1,6 +1,6 @@
 //! The statements of JavaScript and TypeScript.
 //!
-//! Variables belong to their function, not their block, and `undefined` is `null`.
+//! A block's variables get names of their own and live in the function's scope. `undefined` is `null`.
 
 mod definitions;
 mod expressions;
@@ -9,13 +9,14 @@ mod modules;
 use std::sync::Arc;
 
 use super::syntax::{Progress, Syntax, SyntaxExt};
-use crate::ir::{Handler, Head, Label, Loop, Node, Op, Operator, Place, Try};
+use crate::ir::{Handler, Head, Label, Loop, Name, Node, Op, Operator, Place, Try};
 
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
     let mut lowering = JavaScript {
         progress: Progress::new(source),
         breakable: Vec::new(),
         labels: Vec::new(),
+        renamed: Vec::new(),
         yield_awaits: false,
         uses_arguments: false,
     };
@@ -27,6 +28,8 @@ struct JavaScript<'t> {
     /// The loops and switches around the current node.
     breakable: Vec<Label>,
     labels: Vec<(&'t str, Label)>,
+    /// The variables of the blocks around the current node.
+    renamed: Vec<(&'t str, Name)>,
     /// Inside a generator that a compiler made out of an async function.
     yield_awaits: bool,
     uses_arguments: bool,
@@ -69,7 +72,9 @@ impl<'t> JavaScript<'t> {
         if !self.progress.descend() {
             return node.place().node(Op::Unknown);
         }
+        let outer = self.renamed.len();
         let lowered = self.statement(node);
+        self.renamed.truncate(outer);
         self.progress.ascend();
         lowered
     }
@@ -100,16 +105,24 @@ impl<'t> JavaScript<'t> {
     fn statement(&mut self, node: Syntax<'t>) -> Node {
         let at = node.place();
         match node.kind() {
-            "program" | "statement_block" | "ERROR" => self.sequence(node.parts(), at),
+            "program" | "ERROR" => self.sequence(node.parts(), at),
+            "statement_block" => {
+                let statements = node.parts();
+                for statement in statements.iter().filter(|it| it.kind() == "lexical_declaration") {
+                    self.rename(Some(*statement));
+                }
+                self.sequence(statements, at)
+            }
             "expression_statement" | "else_clause" => self.optional(node.first_part(), at),
             "lexical_declaration" | "variable_declaration" => {
                 at.block(node.parts().into_iter().map(|part| self.declarator(part)).collect())
             }
-            "function_declaration" | "generator_function_declaration" => {
-                at.declare(self.progress.field_text(node, "name"), self.function(node))
-            }
+            "function_declaration" | "generator_function_declaration" => at.declare(
+                &self.variable(self.progress.field_text(node, "name")),
+                self.function(node),
+            ),
             "class_declaration" | "abstract_class_declaration" => {
-                at.declare(self.progress.field_text(node, "name"), self.class(node))
+                at.declare(&self.variable(self.progress.field_text(node, "name")), self.class(node))
             }
             "enum_declaration" => self.enumeration(node),
             "internal_module" => self.namespace(node),
@@ -145,6 +158,32 @@ impl<'t> JavaScript<'t> {
         }
     }
 
+    /// Gives the variables of a declaration names of their own, to the end of the current node.
+    fn rename(&mut self, declaration: Option<Syntax<'t>>) {
+        const MOST: usize = 256;
+        let Some(declaration) = declaration else { return };
+        for name in self
+            .declared_names(declaration)
+            .into_iter()
+            .take(MOST.saturating_sub(self.renamed.len()))
+        {
+            self.renamed.push((name, format!("{name}%{}", declaration.start_byte()).into()));
+        }
+    }
+
+    fn variable(&self, name: &str) -> Name {
+        let renamed = self.renamed.iter().rev().find(|(written, _)| *written == name);
+        renamed.map_or_else(|| name.into(), |(_, own)| own.clone())
+    }
+
+    /// Lowers the body of a function or namespace, which has a scope of its own.
+    fn own_scope(&mut self, node: Syntax<'t>) -> Node {
+        match node.field("body").filter(|body| body.kind() == "statement_block") {
+            Some(body) => self.sequence(body.parts(), body.place()),
+            None => node.place().node(Op::Return(self.child(node, "body").into())),
+        }
+    }
+
     fn label(&self, jump: Syntax<'t>, enclosing: &[Label]) -> Option<Label> {
         let Some(label) = jump.field("label") else { return enclosing.last().copied() };
         let name = self.progress.text(label);
@@ -176,12 +215,12 @@ impl<'t> JavaScript<'t> {
         }
         let bound = match target.kind() {
             "identifier" | "shorthand_property_identifier_pattern" => {
-                let name = self.progress.text(target);
+                let name = self.variable(self.progress.text(target));
                 if declares {
-                    at.declare(name, value)
+                    at.declare(&name, value)
                 } else {
-                    self.progress.assigned.push(name.into());
-                    at.assign(at.name(name), value)
+                    self.progress.assigned.push(name.clone());
+                    at.assign(at.name(&name), value)
                 }
             }
             "assignment_pattern" | "object_assignment_pattern" => {
@@ -263,6 +302,7 @@ impl<'t> JavaScript<'t> {
 
     fn repetition(&mut self, node: Syntax<'t>) -> Node {
         let at = node.place();
+        self.rename(node.field("initializer").filter(|it| it.kind() == "lexical_declaration"));
         let start = self.optional(node.field("initializer"), at);
         let opened = self.progress.open_loop(at.start);
         self.breakable.push(at.start);
@@ -272,9 +312,10 @@ impl<'t> JavaScript<'t> {
                 if self.progress.field_text(node, "operator") == "in" {
                     of = at.builtin("%keys", vec![of]);
                 }
+                self.rename(Some(target).filter(|_| node.field("kind").is_some()));
                 let bind = self.bind(target, at.name(&at.temporary()), true);
                 let body = at.block(vec![bind, self.child(node, "body")]);
-                (Head::Each { item: at.temporary(), of }, body)
+                (Head::Each { item: at.temporary(), of, builds: false }, body)
             }
             None => {
                 let test = node.field("condition").filter(|test| test.kind() != "empty_statement");
@@ -299,9 +340,11 @@ impl<'t> JavaScript<'t> {
         let assigned = self.progress.assigned_since(before);
         let handler = node.field("handler").map(|clause| {
             let place = clause.heading(clause.field("body"), self.progress.source);
-            let parameter = clause.field("parameter");
+            let (parameter, outer) = (clause.field("parameter"), self.renamed.len());
+            self.rename(parameter);
             let bind = parameter.map(|it| self.bind(it, place.name(&place.temporary()), true));
             let body = place.block(bind.into_iter().chain([self.child(clause, "body")]).collect());
+            self.renamed.truncate(outer);
             Handler { class: None, name: Some(place.temporary()), body, place }
         });
         let finally = node.field("finalizer").map(|clause| self.child(clause, "body"));

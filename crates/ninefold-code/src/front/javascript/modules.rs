@@ -87,7 +87,7 @@ impl<'t> JavaScript<'t> {
         }
     }
 
-    fn declared_names(&self, declaration: Syntax<'t>) -> Vec<&'t str> {
+    pub(super) fn declared_names(&self, declaration: Syntax<'t>) -> Vec<&'t str> {
         let mut names = Vec::new();
         let mut pending = vec![declaration];
         while let Some(node) = pending.pop() {
@@ -131,7 +131,7 @@ impl<'t> JavaScript<'t> {
         let function = Function {
             name: None,
             parameters: vec![Parameter { name: "exports".into(), default, takes: Takes::One }],
-            body: at.block(vec![self.child(node, "body"), result]),
+            body: at.block(vec![self.own_scope(node), result]),
             receiver: Receiver::Enclosing,
             is_async: false,
             is_generator: false,

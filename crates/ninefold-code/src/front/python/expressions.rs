@@ -159,8 +159,11 @@ impl<'t> Python<'t> {
             let place = clause.place();
             body = match clause.field("left") {
                 Some(target) => {
-                    let head =
-                        Head::Each { item: place.temporary(), of: self.child(clause, "right") };
+                    let head = Head::Each {
+                        item: place.temporary(),
+                        of: self.child(clause, "right"),
+                        builds: true,
+                    };
                     let bind = self.bind(target, place.name(&place.temporary()));
                     place.node(Op::Loop(Box::new(Loop {
                         label: place.start,

@@ -131,7 +131,11 @@ impl<'t> Python<'t> {
         let opened = self.progress.open_loop(at.start);
         let (head, body) = match node.field("left") {
             Some(target) => {
-                let head = Head::Each { item: at.temporary(), of: self.child(node, "right") };
+                let head = Head::Each {
+                    item: at.temporary(),
+                    of: self.child(node, "right"),
+                    builds: false,
+                };
                 let bind = self.bind(target, at.name(&at.temporary()));
                 (head, at.block(vec![bind, self.child(node, "body")]))
             }

@@ -75,12 +75,21 @@ pub(super) fn call_on_unknown_client(
     if !m.is_python() {
         return javascript::call_on_unknown_client(m, name, arguments, at);
     }
+    note_api_call(m, name, arguments, at);
+    Ok(None)
+}
+
+/// Lists a Python call whose keywords are spelled as only AWS's APIs spell them.
+pub(super) fn note_api_call(m: &mut Machine<'_>, name: &str, arguments: &Arguments, at: At) {
     let is_api_name = |(name, _): &(crate::ir::Name, Value)| name.starts_with(char::is_uppercase);
     let keywords = &arguments.keywords;
-    if arguments.positional.is_empty() && !keywords.is_empty() && keywords.iter().all(is_api_name) {
+    if arguments.positional.is_empty()
+        && !keywords.is_empty()
+        && keywords.iter().all(is_api_name)
+        && name.starts_with(char::is_lowercase)
+    {
         m.not_followed(at, format!("the client that `{name}` is called on could not be found"));
     }
-    Ok(None)
 }
 
 impl Request {

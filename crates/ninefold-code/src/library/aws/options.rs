@@ -44,10 +44,7 @@ fn add(m: &mut Machine<'_>, options: &mut Options, name: &str, value: &Value, at
         Kind::Number(number) => Literal::Number(*number),
         Kind::Text(text) => Literal::Text(text.to_string()),
         _ => {
-            if name.matches('.').count() >= DEEPEST
-                || m.steps_left == 0
-                || !add_inner(m, options, name, value, at)
-            {
+            if name.matches('.').count() >= DEEPEST || !add_inner(m, options, name, value, at) {
                 let mut variables = m.function.program.environment.values();
                 let unsettled =
                     variables.find(|it| it.span == span).and_then(|it| it.unsettled.clone());
@@ -73,6 +70,10 @@ fn add_inner(
     value: &Value,
     at: At,
 ) -> bool {
+    m.spend(1);
+    if m.steps_left == 0 {
+        return false;
+    }
     if let Some(record) = m.heap.shaped(value, Shape::Record).cloned() {
         for (field, inner) in &record.fields {
             replace(m, options, name, field, inner, at);
@@ -154,8 +155,7 @@ fn add_helper(
             }
             "merge" | "Config" | "NodeHttpHandler" | "NodeHttp2Handler" | "FetchHttpHandler"
             | "create" => {
-                complete &= first.is_null()
-                    || (m.steps_left > 0 && add_inner(m, options, name, &first, at));
+                complete &= first.is_null() || add_inner(m, options, name, &first, at);
             }
             "StandardRetryStrategy" | "ConfiguredRetryStrategy" | "AdaptiveRetryStrategy" => {
                 let provided =

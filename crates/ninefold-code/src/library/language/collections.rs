@@ -13,6 +13,14 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
             let (truth, marks) = m.test(&first, at);
             Value::from(truth).marked(marks)
         }
+        "Array" => blanks(m, &first),
+        "Array.from" if second.is_function() => {
+            let source = m
+                .option(&first, "length")
+                .filter(|_| m.heap.shaped(&first, Shape::Record).is_some());
+            let source = source.map_or(first, |length| blanks(m, &length));
+            transform(m, &source, "map", &second, at)?
+        }
         "list" | "tuple" | "set" | "frozenset" | "sorted" | "reversed" | "iter" | "Set"
         | "Array.from" | "collections.deque" => copy_list(m, first, at)?,
         "next" => m.any_item(&first, at)?,
@@ -58,6 +66,16 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
         "all" => transform(m, &first, "every", &identity(), at)?,
         _ => return Ok(None),
     }))
+}
+
+/// An array of some length. Its items are their own indices, so that loops take it for attempts.
+fn blanks(m: &mut Machine<'_>, length: &Value) -> Value {
+    let Some(count) = length.number().filter(|&count| count <= 256.0) else {
+        return Value::unknown();
+    };
+    length.derive(
+        m.heap.list((0..count as u32).map(|index| f64::from(index).into()).collect(), false),
+    )
 }
 
 fn identity() -> Value {
@@ -120,7 +138,16 @@ fn list_method(m: &mut Machine<'_>, id: ObjectId, call: &Method<'_>) -> Option<V
             first.derive(found.map(|found| if found { 0.0 } else { -1.0 }))
         }
         "flat" => flattened(m, m.heap.get(id).items.clone(), m.heap.get(id).open),
-        "copy" | "values" | "sort" | "reverse" => receiver.clone(),
+        "keys" => blanks(m, &m.length(receiver)),
+        // A list of delays runs out.
+        "pop" | "shift" | "popleft" if m.failures() > 0 && !m.heap.get(id).open => {
+            let from_front = call.name != "pop" || first.number() == Some(0.0);
+            let items = &mut m.heap.edit(id).items;
+            let taken =
+                if from_front && !items.is_empty() { Some(items.remove(0)) } else { items.pop() };
+            taken.unwrap_or_else(Value::null)
+        }
+        "copy" | "values" | "fill" | "sort" | "reverse" => receiver.clone(),
         "slice" => m.heap.list(m.heap.get(id).items.clone(), true),
         "entries" => numbered(m, receiver, Some(0.0), call.at).ok()?,
         "pop" | "shift" | "popleft" | "remove" | "splice" | "clear" | "insert" | "delete" => {

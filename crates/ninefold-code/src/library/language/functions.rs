@@ -78,9 +78,20 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
         "contextlib.closing" => first,
         "contextlib.contextmanager" | "contextlib.asynccontextmanager" => {
             Value::native(move |m, arguments, at| {
-                let yielded = m.call(&first, arguments, at)?;
+                let yielded = m.call(&first, arguments.clone(), at)?;
                 let entered = m.any_item(&yielded, at)?.returned_by_call();
-                Ok(m.heap.record([("__enter__", entered)], false))
+                let generator = first.clone();
+                // Generators run to their end at once, so an error is met by running it again.
+                let exit = Value::native(move |m, left, at| {
+                    if !left.nth(1).marks.failed {
+                        return Ok(Value::null());
+                    }
+                    m.thrown_in = Some(left.nth(1));
+                    let flow = m.call(&generator, arguments.clone(), at);
+                    let was_thrown = m.thrown_in.take().is_none();
+                    flow.map(|_| was_thrown.into())
+                });
+                Ok(m.heap.record([("__enter__", entered), ("__exit__", exit)], false))
             })
         }
         "sys.exit" | "exit" | "quit" => {

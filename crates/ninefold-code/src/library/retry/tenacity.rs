@@ -87,6 +87,7 @@ fn stop(m: &Machine<'_>, value: &Value, at: At, depth: usize) -> (Valued<Count>,
 
 fn wait(m: &mut Machine<'_>, value: &Value, depth: usize) -> Option<Backoff> {
     let (name, arguments) = node(value, depth);
+    m.spend(20);
     let names: &[&str] = match name {
         "wait_fixed" => &["wait"],
         "wait_random" => &["min", "max"],
