@@ -29,16 +29,20 @@ pub(crate) fn analyse(
     let mut m = Machine::new(function, project, cache);
     m.steps_left = SURVEY_STEPS;
     let empty = m.snapshot();
-    let (exports, entry) = m.load_entry();
-    let handler = exports.and_then(|exports| {
-        project.export.iter().try_fold(exports, |holder, name| m.member(&holder, name, entry))
-    });
+    let (handler, entry) = load_handler(&mut m);
     let handler = handler.unwrap_or_else(|_| Value::unknown());
     let loaded = m.snapshot();
     let mut analysis = Analysis { m, handler, entry, empty, loaded, steps_left: ALL_TRIAL_STEPS };
     let _ = analysis.invoke();
     let calls = analysis.calls();
     (calls, analysis.m.survey.gaps.into_iter().collect())
+}
+
+/// Runs the handler's module. Returns the handler, and a place that stands for its file.
+fn load_handler(m: &mut Machine<'_>) -> (Flow, At) {
+    let (exports, entry) = m.load_entry();
+    let mut path = m.project.export.iter();
+    (exports.and_then(|it| path.try_fold(it, |holder, name| m.member(&holder, name, entry))), entry)
 }
 
 struct Analysis<'a> {
@@ -227,10 +231,7 @@ impl Analysis<'_> {
 
     /// Loads the modules afresh and calls the handler, which may await what they began.
     fn start(&mut self) -> Flow {
-        let mut handler = self.m.load_entry().0?;
-        for name in &self.m.project.export {
-            handler = self.m.member(&handler, name, self.entry)?;
-        }
+        let handler = load_handler(&mut self.m).0?;
         let surveyed = std::mem::replace(&mut self.handler, handler);
         let flow = self.invoke();
         self.handler = surveyed;

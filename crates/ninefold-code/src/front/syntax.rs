@@ -1,6 +1,6 @@
 //! What the front ends share: reading tree-sitter's nodes, and the state of a lowering.
 
-use crate::ir::{Label, Name, Operator, Place};
+use crate::ir::{Label, Name, Node, Op, Operator, Place};
 
 pub(super) type Syntax<'t> = tree_sitter::Node<'t>;
 
@@ -65,6 +65,35 @@ impl<'t> SyntaxExt<'t> for Syntax<'t> {
 
     fn has_token(self, kind: &str) -> bool {
         self.children(&mut self.walk()).any(|child| child.kind() == kind)
+    }
+}
+
+/// A front end.
+pub(super) trait Lowering<'t> {
+    fn progress(&mut self) -> &mut Progress<'t>;
+
+    /// Lowers one node, and calls [`Self::lower`] for its children.
+    fn translate(&mut self, node: Syntax<'t>) -> Node;
+
+    fn lower(&mut self, node: Syntax<'t>) -> Node {
+        if !self.progress().descend() {
+            return node.place().node(Op::Unknown);
+        }
+        let lowered = self.translate(node);
+        self.progress().ascend();
+        lowered
+    }
+
+    fn optional(&mut self, node: Option<Syntax<'t>>, at: Place) -> Node {
+        node.map_or(at.node(Op::Null), |node| self.lower(node))
+    }
+
+    fn child(&mut self, node: Syntax<'t>, field: &str) -> Node {
+        node.field(field).map_or(node.place().node(Op::Unknown), |child| self.lower(child))
+    }
+
+    fn all(&mut self, nodes: Vec<Syntax<'t>>) -> Vec<Node> {
+        nodes.into_iter().map(|node| self.lower(node)).collect()
     }
 }
 

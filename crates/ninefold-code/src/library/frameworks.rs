@@ -1,7 +1,7 @@
 //! What stands between Lambda and the program's functions: routers, middleware and batch processors.
 
 use super::{Answer, Use};
-use crate::machine::{Arguments, At, Flow, Jump, Machine, Marks, ObjectId, Shape, Value};
+use crate::machine::{Arguments, At, Flow, Jump, Machine, Marks, Object, ObjectId, Shape, Value};
 
 /// Packages that keep the functions they are given as routes, or run such routes for an event. All
 /// of them turn an error into a response.
@@ -151,10 +151,10 @@ fn middleware_factory(middleware: Value) -> Value {
 
 /// A middy handler: a function with methods that add middleware to it.
 fn middy(m: &mut Machine<'_>, handler: Value) -> Value {
-    let (engine, stack) =
-        (m.heap.record([("%handler", handler)], false), m.heap.list(Vec::new(), false));
+    let engine = m.heap.record([("%handler", handler)], false);
+    let stack = m.heap.add(Object { shape: Shape::List, ..Object::default() });
     for method in ["use", "before", "after", "onError", "handler"] {
-        let (whole, stack) = (engine.clone(), stack.object());
+        let whole = engine.clone();
         let add = Value::native(move |m, arguments, _| {
             let given = arguments.nth(0);
             let added = match method {
@@ -165,15 +165,14 @@ fn middy(m: &mut Machine<'_>, handler: Value) -> Value {
                 }
                 _ => vec![m.heap.record([(method, given)], false)],
             };
-            stack.into_iter().cycle().zip(added).for_each(|(id, it)| m.heap.edit(id).push(it));
+            added.into_iter().for_each(|middleware| m.heap.edit(stack).push(middleware));
             Ok(whole.clone())
         });
         m.set_member(&engine, &method.into(), add);
     }
     let whole = engine.clone();
     let run = Value::native(move |m, arguments, at| {
-        let stack =
-            m.heap.shaped(&stack, Shape::List).map(|it| it.items.clone()).unwrap_or_default();
+        let stack = m.heap.get(stack).items.clone();
         let flow = run_middy(m, &m.option(&whole, "%handler").into(), &stack, arguments, at);
         m.promise_of(flow)
     });

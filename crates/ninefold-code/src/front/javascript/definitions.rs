@@ -4,7 +4,7 @@ use std::mem::{replace, take};
 use std::sync::Arc;
 
 use super::JavaScript;
-use crate::front::syntax::{Syntax, SyntaxExt};
+use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::{
     Argument, CONSTRUCTOR, Class, Function, Member, Node, Op, Parameter, Place, Receiver, Role,
     Takes,

@@ -1,7 +1,7 @@
 //! The expressions of JavaScript and TypeScript.
 
 use super::{JavaScript, is_compiler_helper};
-use crate::front::syntax::{Syntax, SyntaxExt, number, operator};
+use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
 use crate::ir::{Argument, CONSTRUCTOR, Call, Entry, Node, Op, Operator, Place};
 
 impl<'t> JavaScript<'t> {
@@ -15,7 +15,7 @@ impl<'t> JavaScript<'t> {
             "null" | "undefined" | "empty_statement" => Op::Null,
             "string" => Op::Text(self.unquoted(node).into()),
             "string_fragment" | "escape_sequence" => Op::Text(self.progress.text(node).into()),
-            "template_string" => Op::Template(self.all(node)),
+            "template_string" => Op::Template(self.all(node.parts())),
             "regex" => {
                 let parts =
                     ["pattern", "flags"].map(|it| at.text(self.progress.field_text(node, it)));
@@ -29,7 +29,7 @@ impl<'t> JavaScript<'t> {
             | "non_null_expression"
             | "instantiation_expression" => return self.optional(node.first_part(), at),
             "type_assertion" => return self.optional(node.parts().pop(), at),
-            "sequence_expression" => Op::Block(self.all(node)),
+            "sequence_expression" => Op::Block(self.all(node.parts())),
             "array" => Op::List(self.arguments(Some(node))),
             "object" => Op::Record(node.parts().into_iter().map(|it| self.entry(it)).collect()),
             "function_expression" | "generator_function" if node.field("name").is_some() => {
@@ -77,10 +77,6 @@ impl<'t> JavaScript<'t> {
             _ => Op::Unknown,
         };
         at.node(op)
-    }
-
-    fn all(&mut self, node: Syntax<'t>) -> Vec<Node> {
-        node.parts().into_iter().map(|part| self.lower(part)).collect()
     }
 
     /// The object of a member. Behind `?.` it stands in a block, where it may be null.

@@ -8,7 +8,7 @@ mod modules;
 
 use std::sync::Arc;
 
-use super::syntax::{Progress, Syntax, SyntaxExt};
+use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
 use crate::ir::{Handler, Head, Label, Loop, Name, Node, Op, Operator, Place, Try};
 
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
@@ -67,26 +67,20 @@ fn is_compiler_helper(name: &str) -> bool {
     name.starts_with('_') && COMPILER_HELPERS.contains(&name)
 }
 
-impl<'t> JavaScript<'t> {
-    fn lower(&mut self, node: Syntax<'t>) -> Node {
-        if !self.progress.descend() {
-            return node.place().node(Op::Unknown);
-        }
+impl<'t> Lowering<'t> for JavaScript<'t> {
+    fn progress(&mut self) -> &mut Progress<'t> {
+        &mut self.progress
+    }
+
+    fn translate(&mut self, node: Syntax<'t>) -> Node {
         let outer = self.renamed.len();
         let lowered = self.statement(node);
         self.renamed.truncate(outer);
-        self.progress.ascend();
         lowered
     }
+}
 
-    fn optional(&mut self, node: Option<Syntax<'t>>, at: Place) -> Node {
-        node.map_or(at.node(Op::Null), |node| self.lower(node))
-    }
-
-    fn child(&mut self, node: Syntax<'t>, field: &str) -> Node {
-        node.field(field).map_or(node.place().node(Op::Unknown), |child| self.lower(child))
-    }
-
+impl<'t> JavaScript<'t> {
     /// Lowers statements, with imports and function declarations moved to the front.
     fn sequence(&mut self, mut statements: Vec<Syntax<'t>>, at: Place) -> Node {
         statements.sort_by_cached_key(|statement| {
@@ -99,7 +93,7 @@ impl<'t> JavaScript<'t> {
                 _ => 2,
             }
         });
-        at.block(statements.into_iter().map(|statement| self.lower(statement)).collect())
+        at.block(self.all(statements))
     }
 
     fn statement(&mut self, node: Syntax<'t>) -> Node {

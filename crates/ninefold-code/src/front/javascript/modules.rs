@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::JavaScript;
-use crate::front::syntax::{Syntax, SyntaxExt};
+use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::{Entry, Function, Node, Op, Parameter, Place, Receiver, Takes};
 
 impl<'t> JavaScript<'t> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{FunctionState, Python};
-use crate::front::syntax::{Syntax, SyntaxExt};
+use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::{CONSTRUCTOR, Class, Function, Member, Node, Op, Parameter, Receiver, Role, Takes};
 
 /// A member's name in the shared form.

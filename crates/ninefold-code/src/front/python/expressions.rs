@@ -2,7 +2,7 @@
 
 use super::Python;
 use super::definitions::member_name;
-use crate::front::syntax::{Syntax, SyntaxExt, number, operator};
+use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
 use crate::ir::{Argument, Entry, Head, Loop, Node, Op, Operator};
 
 impl<'t> Python<'t> {

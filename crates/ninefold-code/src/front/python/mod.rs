@@ -3,7 +3,7 @@
 mod definitions;
 mod expressions;
 
-use super::syntax::{Progress, Syntax, SyntaxExt};
+use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
 use crate::ir::{Handler, Head, Loop, Node, Op, Operator, Place, Try};
 
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
@@ -24,28 +24,17 @@ struct FunctionState<'t> {
     yields: bool,
 }
 
+impl<'t> Lowering<'t> for Python<'t> {
+    fn progress(&mut self) -> &mut Progress<'t> {
+        &mut self.progress
+    }
+
+    fn translate(&mut self, node: Syntax<'t>) -> Node {
+        self.statement(node)
+    }
+}
+
 impl<'t> Python<'t> {
-    fn lower(&mut self, node: Syntax<'t>) -> Node {
-        if !self.progress.descend() {
-            return node.place().node(Op::Unknown);
-        }
-        let lowered = self.statement(node);
-        self.progress.ascend();
-        lowered
-    }
-
-    fn optional(&mut self, node: Option<Syntax<'t>>, at: Place) -> Node {
-        node.map_or(at.node(Op::Null), |node| self.lower(node))
-    }
-
-    fn child(&mut self, node: Syntax<'t>, field: &str) -> Node {
-        node.field(field).map_or(node.place().node(Op::Unknown), |child| self.lower(child))
-    }
-
-    fn all(&mut self, nodes: Vec<Syntax<'t>>) -> Vec<Node> {
-        nodes.into_iter().map(|node| self.lower(node)).collect()
-    }
-
     fn statement(&mut self, node: Syntax<'t>) -> Node {
         let at = node.place();
         let innermost = self.progress.loops.last().copied();

@@ -12,7 +12,7 @@ pub(crate) use boto3::item_of;
 pub(super) use javascript::is_v2_class;
 
 use super::{Answer, Use};
-use crate::machine::{Arguments, At, Chain, Flow, Kind, Machine, RUN_TIME_PART, Value};
+use crate::machine::{Arguments, At, Chain, Flow, Jump, Kind, Machine, RUN_TIME_PART, Value};
 
 /// The members of an input that name its resource, the most telling first.
 const RESOURCE_MEMBERS: [&str; 16] = [
@@ -174,10 +174,10 @@ pub(super) fn blank_call(m: &Machine<'_>, client: Client, at: At) -> Call {
 /// Replaces a failure with the error that a helper throws in its place.
 fn rethrow_as(m: &mut Machine<'_>, flow: Flow, classes: &[&str]) -> Flow {
     flow.map_err(|jump| match jump {
-        crate::machine::Jump::Throw(cause) => {
+        Jump::Throw(cause) => {
             let message = m.concatenate(std::slice::from_ref(&cause));
             let error = m.error(classes, message, [("cause", cause.clone())]);
-            crate::machine::Jump::Throw(cause.derive(error))
+            Jump::Throw(cause.derive(error))
         }
         other => other,
     })

@@ -2,7 +2,9 @@
 
 use super::{Method, Standard};
 use crate::library::Answer;
-use crate::machine::{Arguments, At, Flow, Jump, Kind, Machine, ObjectId, Shape, Value};
+use crate::machine::{
+    Arguments, At, Flow, Jump, Kind, Machine, Marks, Object, ObjectId, Shape, Value,
+};
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
     let (first, second, at) = (call.arguments.nth(0), call.arguments.nth(1), call.at);
@@ -219,14 +221,14 @@ fn extend(m: &mut Machine<'_>, id: ObjectId, more: &Value) {
 }
 
 fn flattened(m: &mut Machine<'_>, items: Vec<Value>, open: bool) -> Value {
-    let flat = m.heap.list(Vec::new(), open);
-    for (id, item) in flat.object().into_iter().cycle().zip(items) {
+    let id = m.heap.add(Object { shape: Shape::List, open, ..Object::default() });
+    for item in items {
         match m.heap.shaped(&item, Shape::List).is_some() || item.is_unknown() {
             true => extend(m, id, &item),
             false => m.heap.edit(id).push(item),
         }
     }
-    flat
+    id.into()
 }
 
 fn copy_list(m: &mut Machine<'_>, source: Value, at: At) -> Flow {
@@ -324,9 +326,5 @@ fn transform(
         _ => Value::null(),
     };
     let is_list = matches!(name, "map" | "flatMap" | "filter");
-    Ok(result.marked(crate::machine::Marks {
-        failed: marks.failed && !is_list,
-        varying: false,
-        ..marks
-    }))
+    Ok(result.marked(Marks { failed: marks.failed && !is_list, varying: false, ..marks }))
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Standard;
 use crate::library::Answer;
-use crate::machine::{Arguments, At, Flow, Kind, Machine, Shape, Value};
+use crate::machine::{Arguments, At, Flow, Jump, Kind, Machine, Shape, Value};
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
     let (first, second, at) = (call.arguments.nth(0), call.arguments.nth(1), call.at);
@@ -90,7 +90,7 @@ fn lazy_module(m: &mut Machine<'_>, wrapper: &Value) -> Value {
         if m.heap.field(module, "loaded").is_none() {
             m.heap.set(module, "loaded", true.into());
             let flow = m.call(&body, Arguments::of([exports.clone(), module.into()]), at);
-            m.settled(flow)?.map_err(crate::machine::Jump::Throw)?;
+            m.settled(flow)?.map_err(Jump::Throw)?;
         }
         Ok(m.heap.field(module, "exports").cloned().into())
     })

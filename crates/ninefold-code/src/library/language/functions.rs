@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Method, Standard, error_classes};
 use crate::ir::Operator;
 use crate::library::Answer;
-use crate::machine::{Arguments, Jump, Kind, Machine, Shape, Value};
+use crate::machine::{Arguments, Closure, Jump, Kind, Machine, Shape, Value};
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
     let (first, second, at) = (call.arguments.nth(0), call.arguments.nth(1), call.at);
@@ -54,11 +54,7 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
             (Kind::Function(closure), Some(name)) => {
                 let scope = m.heap.scope(Some(closure.scope));
                 let function = closure.function.clone();
-                let named = Kind::Function(Rc::new(crate::machine::Closure {
-                    function,
-                    scope,
-                    ..**closure
-                }));
+                let named = Kind::Function(Rc::new(Closure { function, scope, ..**closure }));
                 m.heap.set(scope, name, named.clone().into());
                 named.into()
             }

@@ -81,13 +81,10 @@ fn step(m: &mut Machine<'_>, arguments: Arguments, at: At) -> Flow {
     let position = arguments.positional.iter().position(Value::is_function).unwrap_or(0);
     let function = arguments.get(position, "func").cloned().into();
     let config = arguments.get(if m.is_python() { 2 } else { position + 1 }, "config");
-    let settings = config.map_or(Settings::of([], at), |config| settings_of(m, config, at));
-    let flow = Policy { judge, settings: Settings::of([], at).or(settings) }.call(
-        m,
-        &function,
-        Arguments::of([Value::unknown()]),
-        at,
-    );
+    let mut settings = config.map_or(Settings::of([], at), |config| settings_of(m, config, at));
+    // Steps that share a configuration are still separate wrappers.
+    settings.at = at;
+    let flow = Policy { judge, settings }.call(m, &function, Arguments::of([Value::unknown()]), at);
     if m.is_python() { flow } else { m.promise_of(flow) }
 }
 

@@ -12,7 +12,8 @@ use super::settings::Settings;
 use super::{Answer, Use};
 use crate::ir::Operator;
 use crate::machine::{
-    Arguments, At, Chain, Flow, Jump, Kind, Machine, Made, Settled, Value, backoff_of,
+    Arguments, At, BUILTIN, Chain, Flow, Jump, Kind, Machine, Made, Marks, Settled, Value,
+    backoff_of,
 };
 
 /// Gives the wrapper and whether it retries an outcome, and changes the outcome to the final one.
@@ -119,12 +120,12 @@ pub(super) fn delays_of(
 
 /// Whether an outcome is an error of a class, or of any in a list. An unknown class may match.
 fn is_error_of(m: &Machine<'_>, outcome: &Settled, class: Option<Value>) -> bool {
-    let class = class.unwrap_or_else(|| Chain::package("").member("Exception").into());
+    let class = class.unwrap_or_else(|| Chain::package(BUILTIN).member("Exception").into());
     outcome.as_ref().is_err_and(|error| m.is_instance(error, &class) != Some(false))
 }
 
 /// Replaces an outcome with an error of the library's own.
 fn fail_with(m: &mut Machine<'_>, outcome: &mut Settled, class: &str) {
     let error = m.error(&super::error_classes(class, m.dialect), Value::unknown(), []);
-    *outcome = Err(error.marked(crate::machine::Marks::FAILED));
+    *outcome = Err(error.marked(Marks::FAILED));
 }

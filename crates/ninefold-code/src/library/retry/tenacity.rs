@@ -6,7 +6,7 @@ use ninefold_model::{Backoff, Count, Jitter, Schedule, Valued, Wrapper};
 
 use super::{fail_with, is_error_of};
 use crate::library::settings::{Limit, Settings};
-use crate::machine::{Arguments, At, Jump, Machine, Marks, Settled, Value, seconds};
+use crate::machine::{Arguments, At, Jump, Machine, Marks, Settled, Value, backoff_of, seconds};
 
 const LIMIT: Limit = Limit::attempts("stop_after_attempt", None);
 /// Trees of settings nest no deeper than this in real code.
@@ -140,7 +140,7 @@ fn wait(m: &mut Machine<'_>, value: &Value, depth: usize) -> Option<Backoff> {
                     (sum.0 + it.least.as_secs_f64(), sum.1 + it.most.as_secs_f64())
                 }))
             };
-            crate::machine::backoff_of(&(0..16).map(total).collect::<Vec<_>>())
+            backoff_of(&(0..16).map(total).collect::<Vec<_>>())
         }
         _ => return None,
     })
