@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use ninefold_model::{
-    Analysis, Chain, Count, Effect, Factor, Fault, Finding, Label, Level, Origin, Role, Tally,
+    Analysis, CallerKind, Chain, Count, Effect, Factor, Fault, Finding, Label, Level, Origin, Role,
+    Tally,
 };
 
 use crate::Limits;
@@ -29,18 +30,24 @@ pub(crate) fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
         let is_outer =
             |factor: &&Factor<'_>| matches!(factor.layer.role, Role::Platform | Role::Workflow);
         let outer: Vec<_> = excess.factors.iter().filter(is_outer).map(place).collect();
-        if !reported.insert((&caller.span, outer)) {
+        if !reported.insert((&caller.span, caller.label(), outer)) {
             continue;
         }
         // Callers share a cause when they share every setting, as they do through Globals or a module.
         let places: Vec<_> = excess.factors.iter().map(place).collect();
-        // A retrier that is too high by itself is one cause, for its function's calls and for the invoke.
-        if let [(_, _, Some(setting))] = places[..]
-            && named.contains(setting)
-        {
+        // Retriers that are too high by themselves are one cause, for their function's calls and for the invoke.
+        let is_named = |factor: &Factor<'_>| factor.span().is_some_and(|span| named.contains(span));
+        let is_covered = match places[..] {
+            [(_, _, Some(setting))] => named.contains(setting),
+            _ => {
+                chain.call.caller_kind == CallerKind::Workflow
+                    && excess.factors.iter().all(is_named)
+            }
+        };
+        if is_covered {
             continue;
         }
-        named.extend(places.iter().filter_map(|&(_, _, span)| span));
+        named.extend(excess.factors.iter().filter_map(Factor::span).cloned());
         let is_shared = places.iter().any(|(_, _, span)| span.is_some());
         let cause = (places, excess.level, excess.attempts, (!is_shared).then_some(&caller.span));
         causes.add(cause, caller.label(), || excess.finding());
@@ -104,6 +111,10 @@ impl<'a> Excess<'a> {
         } else {
             String::new()
         };
+        let limit = match self.factors[..] {
+            [_] => format!("the limit for one layer is {}", ERROR_ABOVE.max(self.limit)),
+            _ => format!("the limit is {}", self.limit),
+        };
         let mut related: Vec<_> = self.factors.iter().filter_map(layer_label).collect();
         related.extend(chain.call.span.iter().filter(|&span| *span != chain.call.caller.span).map(
             |span| {
@@ -123,10 +134,7 @@ impl<'a> Excess<'a> {
             rule: RULE,
             level: self.level,
             subjects: vec![chain.call.caller.label().to_owned()],
-            message: format!(
-                "one {failed} call is attempted up to {attempts} times; the limit is {}",
-                self.limit
-            ),
+            message: format!("one {failed} call is attempted up to {attempts} times; {limit}"),
             primary: Label { span: chain.call.caller.span.clone(), text: summary },
             related,
             help: self.help(),
@@ -170,7 +178,10 @@ impl<'a> Excess<'a> {
             }
         }
         let left = self.chain.tally_with(&changes).worst();
-        (!orders.is_empty()).then(|| format!("set {}, which leaves {left}", orders.join(" and ")))
+        let alone =
+            if left > Count::Finite(self.limit) && fits(&changes) { " in one layer" } else { "" };
+        (!orders.is_empty())
+            .then(|| format!("set {}, which leaves {left}{alone}", orders.join(" and ")))
     }
 }
 
