@@ -1,5 +1,6 @@
 //! Reads a property as text or as a setting, which is unknown if it can't be evaluated.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -80,14 +81,26 @@ impl Property<'_> {
     }
 
     pub(crate) fn count(&self) -> Given<u64> {
-        self.decimal().map(|number| number as u64)
+        self.given("a whole number", parse_count)
+    }
+
+    /// A count that AWS refuses outside a range, so that such a value is never the deployed one.
+    pub(crate) fn count_in(&self, range: RangeInclusive<u64>) -> Given<u64> {
+        let expected = format!("a whole number from {} to {}", range.start(), range.end());
+        self.given(&expected, |text| parse_count(text).filter(|count| range.contains(count)))
+    }
+
+    /// A time limit, which can't be zero.
+    pub(crate) fn timeout(&self) -> Given<Duration> {
+        let positive = |text: &str| parse_number(text).filter(|&seconds| seconds > 0.0);
+        self.given("a number above 0", positive).map(Duration::from_secs_f64)
     }
 
     /// A number for which -1 means no limit.
     pub(crate) fn limit(&self) -> Given<Option<u64>> {
-        self.given("a number", |text| match text {
+        self.given("a whole number", |text| match text {
             "-1" => Some(None),
-            _ => parse_number(text).map(|number| Some(number as u64)),
+            _ => parse_count(text).map(Some),
         })
     }
 
@@ -107,6 +120,10 @@ impl Property<'_> {
             _ => None,
         })
     }
+}
+
+fn parse_count(text: &str) -> Option<u64> {
+    parse_number(text).filter(|number| number.fract() == 0.0).map(|number| number as u64)
 }
 
 fn parse_number(text: &str) -> Option<f64> {

@@ -20,7 +20,7 @@ impl<'a> Linker<'a> {
             }
             let cdn = Cdn {
                 identity: identity.clone(),
-                connection_attempts: origin.get("ConnectionAttempts").count(),
+                connection_attempts: origin.get("ConnectionAttempts").count_in(1..=3),
                 read_timeout: origin.get("CustomOriginConfig").get("OriginReadTimeout").seconds(),
             };
             for &at in served {

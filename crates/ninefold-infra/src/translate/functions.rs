@@ -45,8 +45,10 @@ fn host_and_timeout(resource: Resource<'_>) -> (Host, Given<Duration>) {
     let timeout = resource.get("Timeout");
     match resource.kind {
         "AWS::Batch::JobDefinition" => (
-            Host::BatchJob { attempts: resource.get("RetryStrategy").get("Attempts").count() },
-            timeout.get("AttemptDurationSeconds").seconds(),
+            Host::BatchJob {
+                attempts: resource.get("RetryStrategy").get("Attempts").count_in(1..=10),
+            },
+            timeout.get("AttemptDurationSeconds").timeout(),
         ),
         "AWS::Glue::Job" => (
             Host::GlueJob { retries: resource.get("MaxRetries").count() },
@@ -54,12 +56,12 @@ fn host_and_timeout(resource: Resource<'_>) -> (Host, Given<Duration>) {
         ),
         _ => {
             let durable = resource.get("DurableConfig");
-            let execution_timeout = durable.get("ExecutionTimeout").seconds();
+            let execution_timeout = durable.get("ExecutionTimeout").timeout();
             let host = match durable.is_map() {
                 true => Host::DurableLambda { execution_timeout },
                 false => Host::Lambda,
             };
-            (host, timeout.seconds())
+            (host, timeout.timeout())
         }
     }
 }
@@ -67,7 +69,7 @@ fn host_and_timeout(resource: Resource<'_>) -> (Host, Given<Duration>) {
 fn async_settings(config: &Property<'_>, qualifier: Option<&str>, span: Span) -> AsyncSettings {
     AsyncSettings {
         qualifier: qualifier.filter(|&qualifier| qualifier != "$LATEST").map(str::to_owned),
-        retries: config.get("MaximumRetryAttempts").count(),
+        retries: config.get("MaximumRetryAttempts").count_in(0..=2),
         max_event_age: config.get("MaximumEventAgeInSeconds").seconds(),
         span,
     }

@@ -79,8 +79,8 @@ fn what_cannot_be_evaluated_is_unknown_and_says_why() {
         ("!Select [0, !Cidr [a, 1, 2]]", "unknown: Fn::Cidr is known only at deployment"),
         ("!Base64 5", "unknown: it is encoded by Fn::Base64"),
         ("!Rain::Env WAIT", "unknown: this use of Rain::Env is not understood"),
-        ("soon", "unknown: the value is not a number"),
-        ("-4", "unknown: the value is not a number"),
+        ("soon", "unknown: the value is not a number above 0"),
+        ("-4", "unknown: the value is not a number above 0"),
     ] {
         let project = with_timeout(expression, &[]);
         assert_eq!(shown(&project.function("Worker").timeout), expected, "{expression}");

@@ -127,3 +127,21 @@ fn an_endless_loop_in_code_is_counted_up_to_the_timeout() {
     assert_eq!(report.counts("Worker"), ["unbounded: 27 27 3"]);
     assert_eq!(report.findings(), ["error unbounded-retries"]);
 }
+
+#[test]
+fn a_value_that_aws_refuses_is_not_counted() {
+    for retries in ["99", "1.5"] {
+        let report = scheduled(&format!("EventInvokeConfig: {{MaximumRetryAttempts: {retries}}}"));
+        assert_eq!(report.json().counts("Worker"), ["9: 9 9 3 assumed"]);
+    }
+    assert_eq!(scheduled("Timeout: 0").json().counts("Worker"), ["9: 9 9 9 assumed"]);
+}
+
+#[test]
+fn one_finding_names_every_function_of_a_loop() {
+    let function = format!("{{Type: AWS::Serverless::Function, Properties: {{{ON_SCHEDULE}}}}}");
+    let each = format!("\n  Fn::ForEach::All: [N, [A, B], {{'Worker${{N}}': {function}}}]");
+    let report = Project::sam(&each).json();
+    assert_eq!(report.findings(), ["warning retry-multiplication"]);
+    assert_eq!(report.list("findings")[0]["resources"], serde_json::json!(["WorkerA", "WorkerB"]));
+}
