@@ -40,7 +40,7 @@ impl<'a> Definition<'a> {
         if flow.states.is_empty() {
             self.context.remarks.unread(self.owner, NO_STATES, None);
         }
-        (flow, self.field(root, "TimeoutSeconds").seconds())
+        (flow, self.field(root, "TimeoutSeconds").timeout())
     }
 
     fn field(&self, map: &Property<'a>, key: &str) -> Property<'a> {
@@ -91,11 +91,20 @@ impl<'a> Definition<'a> {
                 let branches = state.get("Branches").items();
                 StateKind::Parallel(branches.iter().map(|branch| self.flow(branch)).collect())
             }
-            "Map" => StateKind::Map {
-                processor: self.flow(&state.get("ItemProcessor").or(|| state.get("Iterator"))),
-                tolerates_failures: self.tolerates_failures(state),
+            "Map" => {
+                let processor = state.get("ItemProcessor").or(|| state.get("Iterator"));
+                let config = processor.get("ProcessorConfig");
+                StateKind::Map {
+                    processor: self.flow(&processor),
+                    tolerates_failures: self.tolerates_failures(state),
+                    express: self.field(&config, "Mode").is("DISTRIBUTED")
+                        && self.field(&config, "ExecutionType").is("EXPRESS"),
+                }
+            }
+            "Choice" => StateKind::Choice {
+                bound: self.largest_bound(choices),
+                tests_failure: choices.iter().any(choice::tests_failure),
             },
-            "Choice" => StateKind::Choice { bound: self.largest_bound(choices) },
             "Wait" => {
                 let paths = ["SecondsPath", "Timestamp", "TimestampPath"];
                 StateKind::Wait(self.seconds(state, "Seconds", &paths))

@@ -170,10 +170,10 @@ fn branches_maps_and_choices_are_read() {
     let states = &flow(&project).states;
     let kinds = states.iter().map(|state| match &state.kind {
         StateKind::Parallel(branches) => format!("{:?}", branches[0].states[0].kind),
-        StateKind::Map { processor, tolerates_failures } => {
+        StateKind::Map { processor, tolerates_failures, .. } => {
             format!("{} {tolerates_failures}", processor.states.len())
         }
-        StateKind::Choice { bound } => format!("{:?}", bound.as_ref().map(|(bound, _)| bound)),
+        StateKind::Choice { bound, .. } => format!("{:?}", bound.as_ref().map(|(bound, _)| bound)),
         other => format!("{other:?}"),
     });
     assert_eq!(

@@ -44,10 +44,14 @@ pub enum StateKind {
         processor: Flow,
         /// A tolerated count or percentage above zero is set, so one failed item need not fail it.
         tolerates_failures: bool,
+        /// Each item runs as an Express execution of its own.
+        express: bool,
     },
     /// `bound` is the largest number that a rule compares a value with, in JSONPath or JSONata.
     Choice {
         bound: Option<(u64, Span)>,
+        /// A rule reads something named for an error or a count of retries.
+        tests_failure: bool,
     },
     Wait(Given<Duration>),
     Fail {

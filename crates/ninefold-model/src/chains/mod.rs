@@ -1,8 +1,10 @@
 //! Joins triggers, workflows and code into chains.
 
+mod catchers;
 mod chain;
 mod code;
 mod graph;
+mod onward;
 mod platform;
 mod polling;
 mod routes;

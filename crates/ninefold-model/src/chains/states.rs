@@ -1,23 +1,18 @@
 //! The layers that a workflow puts round each of its tasks.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ninefold_syntax::Span;
-
+use super::catchers::Catches;
 use crate::{
-    Backoff, Behaviour, Catcher, Count, Flow, Given, Jitter, Knob, Layer, Matcher, Origin, Outcome,
-    Pattern, Policy, Retrier, Role, State, StateKind, Symptom, Task, Valued, Workflow,
-    states_error,
+    Backoff, Behaviour, Count, Flow, Given, Jitter, Knob, Layer, Matcher, Outcome, Pattern, Policy,
+    Retrier, Role, State, StateKind, Symptom, Task, Valued, Workflow, states_error,
 };
 
 const EXPRESS_LIMIT: Duration = Duration::from_secs(300);
 const HTTP_TASK_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_RETRIES: u64 = 3;
-/// The passes of a loop whose Choice compares nothing with a number.
-const ASSUMED_PASSES: u64 = 3;
 
 /// A task, and what is round it.
 pub(super) struct Placed<'a> {
@@ -34,15 +29,15 @@ pub(super) fn tasks(workflow: &Workflow) -> Vec<Placed<'_>> {
         }
         _ => workflow.express.then(|| Valued::by_default(EXPRESS_LIMIT)),
     };
-    let stop =
-        |limit| Behaviour::Deadline { limit, outcome: Outcome::named(states_error::TIMEOUT) };
-    let outer: Vec<_> = limit
-        .iter()
-        .map(|limit| Arc::new(Layer::new("workflow", Role::Workflow, stop(limit.clone()))))
-        .collect();
+    let outer: Vec<_> = limit.iter().cloned().map(deadline).map(Arc::new).collect();
     let mut placed = Vec::new();
     collect(&workflow.flow, &outer, limit.as_ref(), &mut placed);
     placed
+}
+
+fn deadline(limit: Valued<Duration>) -> Layer {
+    let outcome = Outcome::named(states_error::TIMEOUT);
+    Layer::new("workflow", Role::Workflow, Behaviour::Deadline { limit, outcome })
 }
 
 fn collect<'a>(
@@ -51,9 +46,10 @@ fn collect<'a>(
     limit: Option<&Valued<Duration>>,
     placed: &mut Vec<Placed<'a>>,
 ) {
+    let catches = Catches::of(flow);
     for (index, state) in flow.states.iter().enumerate() {
         let round = |own: Vec<Layer>| -> Vec<Arc<Layer>> {
-            let own = own.into_iter().chain(retriers(state)).chain(catchers(flow, index, limit));
+            let own = own.into_iter().chain(retriers(state)).chain(catches.layers(index, limit));
             own.map(Arc::new).chain(outer.iter().cloned()).collect()
         };
         match &state.kind {
@@ -64,15 +60,17 @@ fn collect<'a>(
                 let layers = round(Vec::new());
                 branches.iter().for_each(|branch| collect(branch, &layers, limit, placed));
             }
-            StateKind::Map { processor, tolerates_failures } => {
+            StateKind::Map { processor, tolerates_failures, express } => {
                 // A call that fails for good fails every item, and so passes any tolerance.
                 let passed = vec![(
                     Matcher::Failure,
                     vec![Outcome::named(states_error::TOO_MANY_FAILED_ITEMS)],
                 )];
-                let own =
+                let tolerance =
                     tolerates_failures.then(|| Layer::translate("Map", Role::Workflow, passed));
-                collect(processor, &round(own.into_iter().collect()), limit, placed);
+                let item_limit = express.then(|| Valued::by_default(EXPRESS_LIMIT));
+                let own = item_limit.clone().map(deadline).into_iter().chain(tolerance).collect();
+                collect(processor, &round(own), item_limit.as_ref().or(limit), placed);
             }
             _ => {}
         }
@@ -160,123 +158,4 @@ fn retriers(state: &State) -> Option<Layer> {
         Layer::retry(format!("Retry in \"{}\"", state.name), Role::Workflow, policies)
             .at(&last.span),
     )
-}
-
-/// A catcher that leads back to its state is a retry. What is caught for good ends as its path does.
-fn catchers(flow: &Flow, index: usize, limit: Option<&Valued<Duration>>) -> Vec<Layer> {
-    let state = &flow.states[index];
-    let paths: Vec<_> = state
-        .catchers
-        .iter()
-        .map(|catcher| (catcher, Onward::from(flow, catcher.next, index)))
-        .collect();
-    let matcher = |catcher: &Catcher| Matcher::ErrorNames(catcher.errors.as_slice().into());
-    let mut layers = Vec::new();
-    if let Some((looping, _)) = paths.iter().find(|(_, onward)| onward.wait_before_return.is_some())
-    {
-        let policy = |(catcher, onward): &(&Catcher, Onward)| {
-            let backoff = Backoff::fixed(onward.wait_before_return.unwrap_or_default());
-            let policy = Policy::new(matcher(catcher), onward.passes(&catcher.span), backoff);
-            match limit {
-                Some(limit) => policy.until_age(limit.clone()),
-                None => Policy {
-                    ended_by: Some("until the execution has 25,000 events".to_owned()),
-                    ..policy
-                },
-            }
-        };
-        let owner = format!("Catch back to \"{}\"", state.name);
-        layers.push(
-            Layer::retry(owner, Role::Workflow, paths.iter().map(policy).collect())
-                .at(&looping.span),
-        );
-    }
-    if !paths.is_empty() {
-        let rules = paths
-            .into_iter()
-            .map(|(catcher, onward)| (matcher(catcher), onward.outcomes))
-            .collect();
-        layers.push(Layer::translate("Catch", Role::Workflow, rules));
-    }
-    layers
-}
-
-/// Where a flow can go from a catcher's `Next`, short of the state that failed.
-struct Onward {
-    /// How the flow can end.
-    outcomes: Vec<Outcome>,
-    /// The least time on a way back to the state, if there is one.
-    wait_before_return: Option<Duration>,
-    /// Some way back passes no Choice.
-    returns_unguarded: bool,
-    /// What the first Choice that counts compares with.
-    bound: Option<(u64, Span)>,
-}
-
-impl Onward {
-    fn from(flow: &Flow, start: usize, failed: usize) -> Self {
-        let mut onward = Self {
-            outcomes: Vec::new(),
-            wait_before_return: None,
-            returns_unguarded: false,
-            bound: None,
-        };
-        let mut seen = BTreeSet::new();
-        let mut frontier = BinaryHeap::from([Reverse((Duration::ZERO, false, start))]);
-        while let Some(Reverse((waited, is_guarded, index))) = frontier.pop() {
-            if index == failed {
-                onward.wait_before_return.get_or_insert(waited);
-                onward.returns_unguarded |= !is_guarded;
-                continue;
-            }
-            let Some(state) = flow.states.get(index).filter(|_| seen.insert((index, is_guarded)))
-            else {
-                continue;
-            };
-            let (mut waited, mut is_guarded) = (waited, is_guarded);
-            match &state.kind {
-                StateKind::Wait(time) => {
-                    waited = waited.saturating_add(time.value().copied().unwrap_or_default())
-                }
-                StateKind::Choice { bound } => {
-                    is_guarded = true;
-                    onward.bound = onward.bound.take().or_else(|| bound.clone());
-                }
-                StateKind::Fail { error } => {
-                    onward.end_with(Outcome::Raised(error.as_deref().map(Arc::from)))
-                }
-                _ if state.next.is_empty() => onward.end_with(Outcome::Succeeded),
-                _ => {}
-            }
-            frontier.extend(state.next.iter().map(|&next| Reverse((waited, is_guarded, next))));
-        }
-        if onward.outcomes.is_empty() {
-            onward.outcomes.push(Outcome::Succeeded);
-        }
-        onward
-    }
-
-    fn end_with(&mut self, outcome: Outcome) {
-        if !self.outcomes.contains(&outcome) {
-            self.outcomes.push(outcome);
-        }
-    }
-
-    fn passes(&self, catcher: &Span) -> Valued<Count> {
-        let origin = Origin::Set(catcher.clone());
-        match (&self.bound, self.wait_before_return) {
-            (_, None) => Valued { value: Count::ONE, origin },
-            _ if self.returns_unguarded => Valued { value: Count::Unbounded, origin },
-            (Some((bound, span)), _) => {
-                let reason = format!("the Choice at {span} is taken to allow {bound} retries");
-                Valued::assumed(Count::from_retries(*bound), reason, Some(span.clone()))
-            }
-            (None, _) => {
-                let reason = format!(
-                    "a Choice is taken to end the loop from {catcher} after {ASSUMED_PASSES} passes"
-                );
-                Valued::assumed(Count::Finite(ASSUMED_PASSES), reason, Some(catcher.clone()))
-            }
-        }
-    }
 }

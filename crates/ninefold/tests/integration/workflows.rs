@@ -114,3 +114,65 @@ fn a_direct_integration_is_retried_by_its_error_names() {
     assert_eq!(put("DynamoDB.ProvisionedThroughputExceededException"), ["4: 1 4 1"]);
     assert_eq!(put("DynamoDB.ConditionalCheckFailedException"), ["1: 1 1 1"]);
 }
+
+fn catching(next: &str) -> Value {
+    json!({"Catch": [{"ErrorEquals": ["States.ALL"], "Next": next}]})
+}
+
+#[test]
+fn a_loop_that_a_task_may_end_is_no_error() {
+    let through = |resource: &str| {
+        flow(
+            catching("Ask"),
+            json!({"Ask": {"Type": "Task", "Resource": resource, "Next": "Work"}}),
+        )
+    };
+    let asks_someone = through("arn:aws:states:::sqs:sendMessage.waitForTaskToken");
+    assert_eq!(asks_someone.counts("Worker"), ["9: 9 9 3 assumed"]);
+    assert_eq!(through("arn:aws:states:::lambda:invoke").findings(), ["note unbounded-retries"]);
+    assert_eq!(through("arn:aws:states:::sns:publish").findings(), ["error unbounded-retries"]);
+}
+
+#[test]
+fn a_status_code_is_not_a_count_of_retries() {
+    let status = json!({"Variable": "$.statusCode", "NumericEquals": 429});
+    let count = json!({"Variable": "$.status.n", "NumericLessThan": 1});
+    for rule in [
+        json!({"And": [status, count], "Next": "Work"}),
+        json!({"Condition": "{% $reply.status >= 500 and $n <= 1 %}", "Next": "Work"}),
+    ] {
+        let states = json!({"Again": {"Type": "Choice", "Choices": [rule]}});
+        assert_eq!(flow(catching("Again"), states).counts("Worker"), ["6: 6 6 2 assumed"]);
+    }
+}
+
+#[test]
+fn a_loop_over_items_that_skips_failures_is_not_a_retry() {
+    let counting = |variable: &str| {
+        let mut fields = catching("Add");
+        fields["Next"] = json!("Add");
+        let more = json!({"Variable": variable, "NumericLessThan": 9, "Next": "Work"});
+        let states = json!({"Add": {"Type": "Pass", "Next": "More"}, "More": {"Type": "Choice", "Choices": [more]}});
+        flow(fields, states).counts("Worker")
+    };
+    assert_eq!(counting("$.index"), ["3: 3 3 1 assumed"]);
+    assert_eq!(counting("$.retryCount"), ["30: 30 30 10 assumed"]);
+}
+
+fn map(config: Value, inner_retries: u32) -> Json {
+    let retry = |retries: u32| json!([{"ErrorEquals": ["States.ALL"], "MaxAttempts": retries}]);
+    let task = json!({"Type": "Task", "Resource": "${Worker}", "End": true, "Retry": retry(inner_retries)});
+    let processor = json!({"ProcessorConfig": config, "StartAt": "Item", "States": {"Item": task}});
+    flow(json!({"Type": "Map", "ItemProcessor": processor, "Retry": retry(2)}), json!({}))
+}
+
+#[test]
+fn an_express_item_has_five_minutes() {
+    let express = map(json!({"Mode": "DISTRIBUTED", "ExecutionType": "EXPRESS"}), 99);
+    assert_eq!(express.counts("Worker"), ["900: 81 81 21"]);
+}
+
+#[test]
+fn nested_retriers_are_one_finding_for_a_function_and_its_invoke() {
+    assert_eq!(map(json!({}), 3).findings(), ["warning retry-multiplication"]);
+}
