@@ -106,12 +106,28 @@ impl Scope<'_> {
         let exported = self.evaluator.shared.get().and_then(|shared| {
             shared.exports.find(name, &from).or_else(|| {
                 // The importer is told the other stack's name through a parameter.
-                let (marker, rest) = split_leading_marker(name)?;
-                shared.prefixed_exports.find(rest, &from).filter(|_| !marker.starts_with(PSEUDO))
+                let rest = match split_leading_marker(name) {
+                    Some((marker, rest)) => Some(rest).filter(|_| !marker.starts_with(PSEUDO)),
+                    None => self.after_stack_name(name),
+                };
+                shared.prefixed_exports.find(rest?, &from).filter(|(id, _)| *id != self.id)
             })
         });
         let value = exported.and_then(|(id, output)| self.evaluator.scope(id).output(&output));
         value.unwrap_or_else(|| self.opaque(name, "it is imported from a stack that was not read"))
+    }
+
+    /// What follows the value of a parameter such as `NetworkStackName`, if a text starts with one.
+    fn after_stack_name(self, text: &str) -> Option<&str> {
+        let parameters = self.template().parameters.entries();
+        self.stack().budget.spend(parameters.len());
+        parameters
+            .iter()
+            .take_while(|_| !self.stack().budget.is_spent())
+            .filter(|parameter| parameter.key.to_ascii_lowercase().contains("stack"))
+            .filter_map(|parameter| self.flatten(&self.reference(&parameter.key)))
+            .filter_map(|stack| text.strip_prefix(&*stack).filter(|_| !stack.is_empty()))
+            .min_by_key(|rest| rest.len())
     }
 
     pub(super) fn stack_output(self, stack: &str, output: &str) -> Value {

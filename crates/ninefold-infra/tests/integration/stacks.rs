@@ -71,6 +71,8 @@ Outputs:
     for (reference, queue) in [
         ("{'Fn::ImportValue': !Sub '${Stage}-jobs'}", "queue Jobs"),
         ("{'Fn::ImportValue': !Sub '${DataStack}-Queue'}", "queue Jobs"),
+        ("{'Fn::ImportValue': !Sub '${BaseStack}-Queue'}", "queue Jobs"),
+        ("!ImportValue other-Queue", "unknown queue"),
         ("!Ref FromSsm", "queue Jobs"),
         ("'{{resolve:ssm:/jobs}}'", "queue Jobs"),
         ("!Sub '{{resolve:ssm:/jobs/${Stage}}}'", "queue Jobs"),
@@ -82,6 +84,7 @@ Outputs:
             "Parameters:
   Stage: {Type: String}
   DataStack: {Type: String}
+  BaseStack: {Type: String, Default: base}
   FromSsm: {Type: 'AWS::SSM::Parameter::Value<String>', Default: /jobs}",
         );
         let project = Project::files(&[("app/t.yaml", &consumer), ("data/t.yaml", producer)]);

@@ -117,8 +117,11 @@ impl Settings<'_> {
                 },
                 other => other.map(|_| default),
             };
-            choices
-                .push((given, Knob::attempts("AWS_MAX_ATTEMPTS", "in the function's environment")));
+            let place = match self.function.host.is_lambda() {
+                true => "in the function's environment",
+                false => "in the job's environment",
+            };
+            choices.push((given, Knob::attempts("AWS_MAX_ATTEMPTS", place)));
         }
         // What is known beats what may be hidden in options that can't be read.
         let chosen = choices
