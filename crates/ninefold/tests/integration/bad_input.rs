@@ -99,7 +99,7 @@ fn invoking(count: usize, callees: impl Fn(usize) -> [usize; 2]) -> Project {
             resources,
             "\n  F{index}: {{Type: AWS::Serverless::Function, Properties: {properties}}}"
         )
-        .unwrap();
+        .expect("a string takes any text");
     }
     let call = |side| {
         format!(
