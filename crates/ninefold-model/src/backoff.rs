@@ -77,7 +77,9 @@ impl Backoff {
     /// The wait before a retry, counted from 0.
     pub fn delay(&self, retry: u64) -> Delay {
         let scheduled = match &self.schedule {
-            Schedule::Exponential { first, factor } => scale(*first, factor.powf(retry as f64)),
+            Schedule::Exponential { first, factor } => {
+                scale(*first, factor.powi(i32::try_from(retry).unwrap_or(i32::MAX)))
+            }
             Schedule::Linear { first, step } => first.saturating_add(scale(*step, retry as f64)),
             Schedule::Listed(waits) => {
                 let listed = usize::try_from(retry).ok().and_then(|index| waits.get(index));
@@ -100,5 +102,12 @@ pub(crate) fn scale(time: Duration, by: f64) -> Duration {
     if time.is_zero() || by <= 0.0 {
         return Duration::ZERO;
     }
-    Duration::try_from_secs_f64(time.as_secs_f64() * by).unwrap_or(Duration::MAX)
+    if by == 1.0 {
+        return time;
+    }
+    // The cast saturates, at 584 years.
+    match (time.as_secs_f64() * by * 1e9 + 0.5) as u64 {
+        u64::MAX => Duration::MAX,
+        nanos => Duration::from_nanos(nanos),
+    }
 }

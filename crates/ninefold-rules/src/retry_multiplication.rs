@@ -148,9 +148,7 @@ impl<'a> Excess<'a> {
 
     /// Lowers the innermost counts first, each no further than it must go.
     fn help(&self) -> Option<String> {
-        let fits = |changes: &[(usize, u64)]| {
-            verdict(&self.chain.tally_with(changes), self.limit).is_none()
-        };
+        
         let mut changes = Vec::new();
         let mut orders = Vec::new();
         for factor in self.chain.factors().rev().filter(|factor| factor.multiplier() > Count::ONE) {
@@ -160,12 +158,14 @@ impl<'a> Excess<'a> {
             };
             let is_enough = |attempts: u64| {
                 let changes = [&changes[..], &[(factor.index, attempts)]].concat();
-                fits(&changes)
-                    && self.chain.tally_with(&changes).worst() <= Count::Finite(self.limit)
+                self.chain.tally_with(&changes).worst() <= Count::Finite(self.limit)
             };
-            let enough = (1..now.min(self.limit.saturating_add(1)).min(ERROR_ABOVE))
-                .rev()
-                .find(|&attempts| is_enough(attempts));
+            // Fewer attempts never send more, so the most that fit can be searched for.
+            let candidates: Vec<u64> =
+                (1..now.min(self.limit.saturating_add(1)).min(ERROR_ABOVE)).collect();
+            let enough = candidates[..candidates.partition_point(|&attempts| is_enough(attempts))]
+                .last()
+                .copied();
             let attempts = enough.unwrap_or(1);
             changes.push((factor.index, attempts));
             let place = match &factor.policy.attempts.origin {

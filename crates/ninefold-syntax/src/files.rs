@@ -88,7 +88,7 @@ impl Files {
         let entries = self.metadata(folder).ok().and_then(|_| folder.read_dir_utf8().ok());
         let mut paths: Vec<_> =
             entries.into_iter().flatten().flatten().map(|entry| entry.into_path()).collect();
-        paths.sort();
+        paths.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
         paths
     }
 

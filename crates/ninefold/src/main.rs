@@ -14,6 +14,10 @@ use ninefold_report::TextOptions;
 
 use crate::arguments::{Arguments, Audit, Command, Format};
 
+/// Trees and the C parsers make many small allocations, which this serves in far less time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const FINDINGS: u8 = 1;
 const TROUBLE: u8 = 2;
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use crate::{Count, Policy, Schedule, TimeLimit};
 
+/// Stepping through this many retries costs less than asking whether their waits still grow.
+const ALWAYS_STEPPED: u64 = 12;
 /// Past this many retries a wait that still grows is taken to stay as it is.
 const STEPPED_RETRIES: u64 = 2_000;
 
@@ -92,6 +94,7 @@ pub(super) fn longest(policy: &Policy, retries: Count, duration: Duration) -> Du
 /// Whether every wait from this retry on is the same.
 fn is_steady(policy: &Policy, retry: u64) -> bool {
     match &policy.backoff.schedule {
+        _ if retry < ALWAYS_STEPPED && policy.attempts.value != Count::Unbounded => false,
         Schedule::Listed(waits) => retry + 1 >= waits.len() as u64,
         _ => {
             retry >= STEPPED_RETRIES
