@@ -148,7 +148,6 @@ impl<'a> Excess<'a> {
 
     /// Lowers the innermost counts first, each no further than it must go.
     fn help(&self) -> Option<String> {
-        
         let mut changes = Vec::new();
         let mut orders = Vec::new();
         for factor in self.chain.factors().rev().filter(|factor| factor.multiplier() > Count::ONE) {
@@ -177,9 +176,9 @@ impl<'a> Excess<'a> {
                 break;
             }
         }
-        let left = self.chain.tally_with(&changes).worst();
-        let alone =
-            if left > Count::Finite(self.limit) && fits(&changes) { " in one layer" } else { "" };
+        let mended = self.chain.tally_with(&changes);
+        let (left, passes) = (mended.worst(), verdict(&mended, self.limit).is_none());
+        let alone = if left > Count::Finite(self.limit) && passes { " in one layer" } else { "" };
         (!orders.is_empty())
             .then(|| format!("set {}, which leaves {left}{alone}", orders.join(" and ")))
     }
