@@ -66,10 +66,14 @@ impl Analysis<'_> {
             found.first()?;
         } else if !self.has_handler() {
             let name = self.m.project.export.join(".");
-            self.note(
-                GapKind::Code,
-                &format!("its handler `{name}` is not a function that could be followed"),
-            );
+            let reason = match self.lacks_handler() {
+                true if self.m.is_python() => {
+                    format!("its module does not define the handler, `{name}`")
+                }
+                true => format!("its module does not export the handler, `{name}`"),
+                false => format!("its handler `{name}` is not a function that could be followed"),
+            };
+            self.note(GapKind::Code, &reason);
             return None;
         }
         let mut calls = Vec::new();
@@ -96,6 +100,12 @@ impl Analysis<'_> {
         self.handler.is_function()
             || self.handler.object().is_some()
             || (self.handler.chain().is_some() && has_routes)
+    }
+
+    /// Whether the handler's module is fully known, and has no such name.
+    fn lacks_handler(&mut self) -> bool {
+        let exports = self.m.load_entry().0.ok().and_then(|it| it.object());
+        exports.zip(self.m.project.export.first()).is_some_and(|(id, name)| self.m.lacks(id, name))
     }
 
     fn note(&mut self, kind: GapKind, reason: &str) {

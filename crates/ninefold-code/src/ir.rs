@@ -33,6 +33,8 @@ pub(crate) type Label = u32;
 
 pub(crate) enum Op {
     Unknown,
+    /// Code that is nested too deeply to lower.
+    TooDeep,
     Null,
     Bool(bool),
     Number(f64),

@@ -6,6 +6,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use ninefold_model::Symptom;
 
 use self::table::Table;
@@ -16,6 +19,16 @@ const JS_PACKAGES: Table = Table(include_str!("../../data/js-packages.txt"));
 const JS_CLASSES: Table = Table(include_str!("../../data/js-classes.txt"));
 const WAITERS: Table = Table(include_str!("../../data/waiters.txt"));
 const RESOURCES: Table = Table(include_str!("../../data/resources.txt"));
+
+/// Its rows are too long to search on every call of every trial.
+static OPERATIONS_BY_SERVICE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    OPERATIONS
+        .0
+        .lines()
+        .filter(|row| !row.starts_with('#'))
+        .filter_map(|row| row.split_once(' '))
+        .collect()
+});
 
 /// What a member of one of boto3's resource classes does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +42,7 @@ pub(crate) enum ResourceStep {
 }
 
 pub(crate) fn is_service(name: &str) -> bool {
-    OPERATIONS.get(name).is_some()
+    OPERATIONS_BY_SERVICE.contains_key(name)
 }
 
 /// The service of a JavaScript v3 client package, such as `@aws-sdk/client-sfn`.
@@ -50,7 +63,10 @@ pub(crate) fn operation(service: &str, method: &str) -> Option<&'static str> {
         return None;
     }
     let method = folded(method);
-    OPERATIONS.get(service)?.split(' ').find(|operation| operation.eq_ignore_ascii_case(&method))
+    OPERATIONS_BY_SERVICE
+        .get(service)?
+        .split(' ')
+        .find(|operation| operation.eq_ignore_ascii_case(&method))
 }
 
 /// The operation that a waiter, named in any case style, polls.

@@ -77,7 +77,7 @@ pub(super) trait Lowering<'t> {
 
     fn lower(&mut self, node: Syntax<'t>) -> Node {
         if !self.progress().descend() {
-            return node.place().node(Op::Unknown);
+            return node.place().node(Op::TooDeep);
         }
         let lowered = self.translate(node);
         self.progress().ascend();

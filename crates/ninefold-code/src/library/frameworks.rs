@@ -5,7 +5,7 @@ use crate::machine::{Arguments, At, Flow, Jump, Machine, Marks, Object, ObjectId
 
 /// Packages that keep the functions they are given as routes, or run such routes for an event. All
 /// of them turn an error into a response.
-const ROUTERS: [&str; 23] = [
+const ROUTERS: [&str; 24] = [
     "@aws-lambda-powertools/event-handler",
     "@codegenie/serverless-express",
     "@fastify/aws-lambda",
@@ -16,6 +16,7 @@ const ROUTERS: [&str; 23] = [
     "aws-lambda-fastify",
     "aws-serverless-express",
     "awsgi",
+    "cfn_custom_resource",
     "chalice",
     "crhelper",
     "express",
@@ -32,8 +33,8 @@ const ROUTERS: [&str; 23] = [
 ];
 
 /// The methods that run the routes. So does calling an application or an adapter itself.
-const DISPATCHERS: [&str; 6] =
-    ["resolve", "async_resolve", "run", "response", "handle_request", "proxy"];
+const DISPATCHERS: [&str; 7] =
+    ["resolve", "async_resolve", "run", "response", "handle_request", "lambda_handler", "proxy"];
 
 /// Powertools' errors that its resolvers answer with a status.
 const HTTP_ERRORS: [&str; 7] = [

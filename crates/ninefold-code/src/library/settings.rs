@@ -77,10 +77,29 @@ impl Settings {
         Self::named(m, &made.arguments, names, made.at)
     }
 
+    pub(super) fn layers(&self) -> &[Value] {
+        &self.layers
+    }
+
     /// These settings, with others to fall back on.
     pub(super) fn or(mut self, others: Self) -> Self {
         self.layers.extend(others.layers);
         self
+    }
+
+    /// These settings, with what some of them return in place of the functions that they hold.
+    pub(super) fn with_results_of(
+        &self,
+        m: &mut Machine<'_>,
+        names: &[&str],
+    ) -> Result<Self, Jump> {
+        let mut results = Vec::new();
+        for &name in names {
+            if let Some(function) = self.written(m, name).filter(Value::is_function) {
+                results.push((name, m.call(&function, Arguments::default(), self.at)?));
+            }
+        }
+        Ok(Self::of([m.heap.record(results, false)], self.at).or(self.clone()))
     }
 
     /// A setting that is not null. One that is written beats one that an unknown object may hold.

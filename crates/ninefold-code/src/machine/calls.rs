@@ -231,7 +231,16 @@ impl Machine<'_> {
                 return flow;
             }
         }
-        self.run_frame(frame, arguments, at)
+        if earlier.is_some() {
+            return self.run_frame(frame, arguments, at);
+        }
+        frame.context = self.context_of_call(closure, &arguments, frame.context, at);
+        let (context, failures) = (frame.context, frame.failures);
+        let flow = self.run_frame(frame, arguments.clone(), at);
+        if self.failures() > failures {
+            self.note_failed_call(closure, arguments, context);
+        }
+        flow
     }
 
     /// Counts one more round of a recursion. Past the cap, returns how the recursion ends.

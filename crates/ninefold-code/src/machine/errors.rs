@@ -222,7 +222,7 @@ impl Machine<'_> {
         if value.is_null() && value.marks.failed { Err(self.misuse(class)) } else { Ok(()) }
     }
 
-    fn misuse(&mut self, python_class: &str) -> Jump {
+    pub(super) fn misuse(&mut self, python_class: &str) -> Jump {
         let class = if self.is_python() { python_class } else { "TypeError" };
         let error = self.error(&library::error_classes(class, self.dialect), Value::unknown(), []);
         Jump::Throw(error.marked(Marks::FAILED))

@@ -19,6 +19,13 @@ impl Machine<'_> {
         let written = |value: Value| Value { origin: Some(at), ..value };
         match &node.op {
             Op::Unknown => Ok(written(Value::unknown())),
+            Op::TooDeep => {
+                self.not_followed(
+                    at,
+                    "its code is nested too deeply to follow, so calls may be missing",
+                );
+                Ok(written(Value::unknown()))
+            }
             Op::Null => Ok(written(Value::null())),
             Op::Bool(truth) => Ok(written((*truth).into())),
             Op::Number(number) => Ok(written((*number).into())),

@@ -47,6 +47,9 @@ impl Machine<'_> {
     }
 
     fn run_loop(&mut self, code: &Loop, at: At) -> Flow {
+        if let Some(flow) = self.yield_numbers(code, at) {
+            return flow;
+        }
         let mut running = Running { code, key: self.key(("loop", at)), at, sequence: None };
         let loops =
             self.trial.as_ref().map(|trial| trial.target.loops.as_slice()).unwrap_or_default();
@@ -110,7 +113,9 @@ impl Machine<'_> {
 
     fn sequence(&mut self, collection: &Value, at: At) -> Result<Sequence, Jump> {
         if let Kind::Range(range) = &collection.kind
-            && let Some(step) = range[2].number().filter(|step| step.abs() == 1.0)
+            && let Some(step) = range[2].number().filter(|step| step.abs() >= 1.0)
+            // With a stride and an unknown end, it goes through a list in batches.
+            && (step.abs() == 1.0 || range[1].number().is_some())
         {
             return Ok(Sequence::Counted { start: range[0].clone(), stop: range[1].clone(), step });
         }
@@ -134,7 +139,7 @@ impl Machine<'_> {
     }
 
     /// Runs the body and the step, and takes in the paths that `continue`.
-    fn whole_round(&mut self, code: &Loop, item: Option<(&Name, Value)>) -> Flow {
+    pub(super) fn whole_round(&mut self, code: &Loop, item: Option<(&Name, Value)>) -> Flow {
         let serial = self.paths.serial;
         let flow = self.body(code, item);
         self.finish_round(code, serial, flow)
@@ -159,7 +164,7 @@ impl Machine<'_> {
         }
     }
 
-    fn holds(&mut self, test: &Node) -> Result<(Option<bool>, Marks), Jump> {
+    pub(super) fn holds(&mut self, test: &Node) -> Result<(Option<bool>, Marks), Jump> {
         let value = self.eval(test)?;
         Ok(self.test(&value, self.at(test.place)))
     }
@@ -301,8 +306,10 @@ impl Machine<'_> {
         let flow = self.retry_rounds(running, on_success, &mut rounds);
         let ending = match &running.sequence {
             Some(Sequence::Counted { start, stop, step }) => {
-                let length =
-                    start.number().zip(stop.number()).map(|(start, stop)| (stop - start) / step);
+                let length = start
+                    .number()
+                    .zip(stop.number())
+                    .map(|(start, stop)| ((stop - start) / step).ceil());
                 Ending::After(if *step > 0.0 { stop } else { start }.clone(), length)
             }
             Some(Sequence::Numbers(items, list)) => {

@@ -6,6 +6,8 @@ use crate::library;
 
 /// The field that holds a foreign value to which missing members are passed on.
 pub(super) const DELEGATE: &str = "%delegate";
+/// Marks a record that surely lacks the keys that it does not list.
+pub(crate) const EXHAUSTIVE: &str = "%exhaustive";
 
 impl Machine<'_> {
     /// What a stored value gives when it is read.
@@ -97,6 +99,12 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether an object surely has no member of this name.
+    pub(crate) fn lacks(&self, id: ObjectId, name: &str) -> bool {
+        let object = self.heap.get(id);
+        !object.open && [name, DELEGATE].iter().all(|&name| !object.fields.contains_key(name))
+    }
+
     /// What a key that is not listed holds.
     fn absent(&self, id: ObjectId) -> Value {
         let object = self.heap.get(id);
@@ -152,6 +160,9 @@ impl Machine<'_> {
             && key.number().is_none()
             && !value.object().is_some_and(is_listed)
         {
+            if value.object().is_some_and(|id| self.heap.field(id, EXHAUSTIVE).is_some()) {
+                return Err(self.misuse("KeyError"));
+            }
             return Ok(entry.derive(Value::unknown()));
         }
         Ok(entry)

@@ -80,7 +80,7 @@ impl Rounds {
 }
 
 impl Machine<'_> {
-    pub(super) fn event_count(&self) -> usize {
+    pub(crate) fn event_count(&self) -> usize {
         self.trial.as_ref().map_or(0, |trial| trial.events.len())
     }
 
@@ -108,6 +108,11 @@ impl Machine<'_> {
             bounds.and_then(|all| all.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))));
         self.record_event(Event::Sleep(widest.map(|(a, b)| (a / per_second, b / per_second))));
         self.event_count().saturating_sub(1)
+    }
+
+    /// All the sleeps since an event, as one.
+    pub(crate) fn sleep_since(&self, event: usize) -> Sleep {
+        total_sleep(self.trial.iter().flat_map(|trial| trial.events.iter().skip(event)))
     }
 
     pub(crate) fn cancel_sleep(&mut self, event: usize) {
@@ -269,13 +274,15 @@ fn sleeps_between(split: &[&[Event]]) -> Vec<Sleep> {
     let between = |pair: &[&[Event]]| {
         let events =
             pair[0].iter().rev().take_while(succeeded).chain(pair[1].iter().take_while(succeeded));
-        let sleeps =
-            events.filter_map(|it| if let Event::Sleep(sleep) = it { Some(*sleep) } else { None });
-        sleeps
-            .into_iter()
-            .try_fold((0.0, 0.0), |sum, sleep| sleep.map(|it| (sum.0 + it.0, sum.1 + it.1)))
+        total_sleep(events)
     };
     split.windows(2).map(between).collect()
+}
+
+fn total_sleep<'e>(events: impl Iterator<Item = &'e Event>) -> Sleep {
+    let mut sleeps =
+        events.filter_map(|it| if let Event::Sleep(sleep) = it { Some(*sleep) } else { None });
+    sleeps.try_fold((0.0, 0.0), |sum, sleep| sleep.map(|it| (sum.0 + it.0, sum.1 + it.1)))
 }
 
 pub(crate) fn seconds(seconds: f64) -> Duration {

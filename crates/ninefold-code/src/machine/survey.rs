@@ -1,6 +1,6 @@
 //! What the first run, in which nothing fails, learns.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ninefold_model::{Call, Gap, GapKind};
 
@@ -16,6 +16,8 @@ pub(crate) struct Survey {
     pub(super) recursions: HashSet<At>,
     /// Checks that would have thrown on what the template shows, and are taken to pass.
     pub(super) waived: HashSet<At>,
+    /// For each call of a function, how many paths for failures lead to it.
+    pub(super) asides_of_calls: HashMap<Key, usize>,
     /// The origins of the values that are slept for.
     pub(super) slept: HashSet<At>,
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use ninefold_model::{Symptom, Wrapper};
 
 use super::rounds::Event;
+use super::second_tries::FailedCall;
 use super::{At, Found, Key, Machine, Value};
 
 /// How the call under trial fails.
@@ -29,6 +30,7 @@ pub(crate) struct Trial {
     /// Loops and recursions that have been run to the cap once already.
     pub(super) capped: HashSet<Key>,
     pub(super) last_error: Option<Value>,
+    pub(super) failed_calls: Vec<FailedCall>,
     pub repeaters: Vec<Repeater>,
     /// Whether the failure has rejected a promise.
     pub rejected: bool,
@@ -59,6 +61,7 @@ impl Trial {
             events: Vec::new(),
             capped: HashSet::new(),
             last_error: None,
+            failed_calls: Vec::new(),
             repeaters: Vec::new(),
             rejected: false,
             caught: None,
@@ -99,6 +102,10 @@ impl Machine<'_> {
             }
         };
         way.min(ways.saturating_sub(1))
+    }
+
+    pub(crate) fn choices_made(&self) -> usize {
+        self.trial.as_ref().map_or(0, |trial| trial.choices.len())
     }
 
     pub(crate) fn note_caught(&mut self, at: At) {

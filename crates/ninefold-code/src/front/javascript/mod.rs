@@ -9,7 +9,7 @@ mod modules;
 use std::sync::Arc;
 
 use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
-use crate::ir::{Handler, Head, Label, Loop, Name, Node, Op, Operator, Place, Try};
+use crate::ir::{Argument, Handler, Head, Label, Loop, Name, Node, Op, Operator, Place, Try};
 
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
     let mut lowering = JavaScript {
@@ -239,7 +239,10 @@ impl<'t> JavaScript<'t> {
                 continue;
             }
             let (target, value) = match (pattern.kind(), part.kind()) {
-                ("array_pattern", "rest_pattern") => (part.first_part(), at.node(Op::Unknown)),
+                ("array_pattern", "rest_pattern") => {
+                    let start = Argument::Plain(at.node(Op::Number(index)));
+                    (part.first_part(), at.call(at.member(whole(), "slice"), vec![start]))
+                }
                 ("array_pattern", _) => (Some(part), at.index(whole(), at.node(Op::Number(index)))),
                 (_, "rest_pattern") => (part.first_part(), whole()),
                 (_, "pair_pattern") => {

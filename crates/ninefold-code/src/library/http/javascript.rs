@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ninefold_model::{Backoff, Jitter, Schedule, Symptom, Version};
 
-use super::{Library, METHODS, Request, abort_delay, status_of};
+use super::{Library, METHODS, Request, abort_delay, interceptors, status_of};
 use crate::library::language::events;
 use crate::library::packages::predates;
 use crate::library::retry::delays_of;
@@ -60,7 +60,13 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         ("node-fetch", "" | "fetch") if on_client => &NODE_FETCH,
         ("http" | "https", "request" | "get") if on_client => &NODE,
         ("axios", "isAxiosError") => return m.member(&first, name, call.at).map(Some),
-        ("axios", _) if is_request => &AXIOS,
+        ("axios", "use") if call.chain.has("interceptors") => {
+            return Ok(Some(interceptors::install(m, call)));
+        }
+        ("axios", _) if is_request => match interceptors::resend(m, &first)? {
+            None => &AXIOS,
+            resent => return Ok(resent),
+        },
         ("got", _) if is_request => &GOT,
         ("ky", _) if is_request => &KY,
         ("axios-retry", "") => {
@@ -76,10 +82,19 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     }
     let (request, settings) = describe(m, call, library);
     let symptom = request.make(m, call.at);
-    let flow = request.outcome(m, symptom);
+    let mut flow = request.outcome(m, symptom);
     match (library.name, symptom) {
         ("http", _) => return node_request(m, call, flow).map(Some),
-        ("axios", Some(_)) => note_axios_retry(m, call, &settings, &flow)?,
+        ("axios", Some(_)) => {
+            note_axios_retry(m, call, &settings, &flow)?;
+            flow = interceptors::intercept(
+                m,
+                &client_of(call.chain),
+                &request,
+                settings.layers(),
+                flow,
+            );
+        }
         ("got" | "ky", Some(symptom)) => note_own_retries(m, &request, &settings, symptom),
         _ => {}
     }

@@ -1,5 +1,6 @@
 //! Plain HTTP calls.
 
+mod interceptors;
 mod javascript;
 mod python;
 
@@ -9,7 +10,7 @@ use ninefold_model::{Call, Client, Given, Symptom, Valued};
 
 use super::aws::{blank_call, named_resource};
 use super::{Answer, Use};
-use crate::machine::{At, Chain, Flow, Jump, Machine, Marks, Value, seconds};
+use crate::machine::{At, Chain, EXHAUSTIVE, Flow, Jump, Machine, Marks, Value, seconds};
 
 /// What does not vary between uses of a client library.
 struct Library {
@@ -195,5 +196,12 @@ fn response(m: &mut Machine<'_>, status: f64, error: Option<Value>) -> Value {
         error.clone().map_or(Ok(Value::unknown()), |it| Err(Jump::Throw(it)))
     });
     let methods = [("raise_for_status", raise), ("getcode", status.returned_by_call())];
-    m.heap.record(statuses.into_iter().chain(verdicts).chain(methods), true)
+    let body = (!ok).then(|| ("json", error_body(m).returned_by_call()));
+    m.heap.record(statuses.into_iter().chain(verdicts).chain(methods).chain(body), true)
+}
+
+/// The body of a 4xx or 5xx. It may say what went wrong, and has none of the data that was asked for.
+fn error_body(m: &mut Machine<'_>) -> Value {
+    let names = ["code", "detail", "error", "errors", "message", EXHAUSTIVE];
+    m.heap.record(names.map(|name| (name, Value::unknown())), false).marked(Marks::FAILED)
 }

@@ -5,7 +5,7 @@ use ninefold_model::{Count, Jitter, Symptom, Wrapper};
 use super::{Library, METHODS, Request, status_of};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
-use crate::machine::{At, Flow, Jump, Machine, Value, backoff_of, seconds};
+use crate::machine::{At, Flow, Jump, Machine, ObjectId, Value, backoff_of, seconds};
 
 const REQUESTS: Library = Library {
     name: "requests",
@@ -61,6 +61,9 @@ const CLIENTS: [&str; 9] = [
     "session",
 ];
 
+/// Starts the keys under which a session keeps each adapter's retries. The URL prefix follows.
+const MOUNTED: &str = "%mounted ";
+
 pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let is_vendored = call.package() == "botocore" && call.chain.has("requests");
     let client = call.chain.call_named(&CLIENTS).filter(|_| call.chain.calls().count() == 2);
@@ -72,6 +75,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         "httpx" => &HTTPX,
         "aiohttp" => &AIOHTTP,
         "urllib" | "urllib2" => return open_url(m, call),
+        "cfnresponse" if call.name() == "send" => return answer_cloudformation(m, call.at),
         _ => return Ok(None),
     };
     // `client.headers.get` is no request.
@@ -82,8 +86,14 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             let adapter = m.foreign_part(&call.arguments.get(1, "adapter").cloned().into());
             let adapter = adapter.chain().and_then(|chain| chain.made());
             let retries = adapter.and_then(|made| made.arguments.get(2, "max_retries")).cloned();
-            if let Some((client, retries)) = client.zip(retries) {
-                m.heap.set(client.state, "%retries", retries);
+            if let Some(client) = client {
+                let prefix =
+                    call.arguments.get(0, "prefix").and_then(Value::text).unwrap_or_default();
+                m.heap.set(
+                    client.state,
+                    format!("{MOUNTED}{prefix}"),
+                    retries.unwrap_or_else(Value::null),
+                );
             }
             return Ok(Some(Value::null()));
         }
@@ -109,13 +119,44 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let Some(symptom) = request.make(m, call.at) else { return request.outcome(m, None).map(Some) };
     let retries = match library.name {
         "urllib3" => Some(settings.written(m, "retries").filter(|retries| !retries.is_null())),
-        _ => client.and_then(|client| m.heap.field(client.state, "%retries")).cloned().map(Some),
+        _ => client.and_then(|client| mounted_retries(m, client.state, &request.url)).map(Some),
     };
     match retries {
         Some(retries) => with_retries(m, &request, retries, symptom, call.at),
         None => request.outcome(m, Some(symptom)),
     }
     .map(Some)
+}
+
+/// The retries of the adapter with the longest prefix that a URL has. If too little of the URL is
+/// known, those of one that it may have.
+fn mounted_retries(m: &Machine<'_>, session: ObjectId, url: &Value) -> Option<Value> {
+    let start = url.wording().and_then(|it| it.split("${").next()).unwrap_or_default();
+    let mounts = m.heap.get(session).fields.iter();
+    let mounts = mounts.filter_map(|(key, retries)| Some((key.strip_prefix(MOUNTED)?, retries)));
+    let sure = mounts.clone().rfind(|(prefix, _)| start.starts_with(prefix));
+    let possible =
+        mounts.filter(|(prefix, retries)| prefix.starts_with(start) && !retries.is_null());
+    let likeliest =
+        || possible.min_by_key(|(prefix, _)| (!prefix.starts_with("https"), prefix.len()));
+    sure.or_else(likeliest).map(|(_, retries)| retries.clone()).filter(|it| !it.is_null())
+}
+
+/// `cfnresponse.send`, which makes a PUT with a default urllib3 pool and only prints its errors.
+fn answer_cloudformation(m: &mut Machine<'_>, at: At) -> Answer {
+    let request = Request {
+        library: &URLLIB3,
+        method: "PUT".into(),
+        url: Value::unknown(),
+        timeout: None,
+        raises: false,
+    };
+    if let Some(symptom) = request.make(m, at) {
+        let flow = with_retries(m, &request, None, symptom, at);
+        m.settled(flow)?.ok();
+        m.note_caught(at);
+    }
+    Ok(Some(Value::null()))
 }
 
 /// The part of a timeout that limits the wait for a reply.

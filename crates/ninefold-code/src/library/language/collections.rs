@@ -23,8 +23,9 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
             let source = source.map_or(first, |length| blanks(m, &length));
             transform(m, &source, "map", &second, at)?
         }
-        "list" | "tuple" | "set" | "frozenset" | "sorted" | "reversed" | "iter" | "Set"
-        | "Array.from" | "collections.deque" => copy_list(m, first, at)?,
+        "list" | "tuple" | "set" | "frozenset" | "sorted" | "iter" | "Set" | "Array.from"
+        | "collections.deque" => copy_list(m, first, at)?,
+        "reversed" => reversed(m, first, at)?,
         "next" => m.any_item(&first, at)?,
         "dict" | "Object.assign" | "__assign" | "__spreadValues" | "__spreadProps" | "Map" => {
             let fresh = matches!(call.path, "dict" | "Map") || first.object().is_none();
@@ -150,7 +151,13 @@ fn list_method(m: &mut Machine<'_>, id: ObjectId, call: &Method<'_>) -> Option<V
             taken.unwrap_or_else(Value::null)
         }
         "copy" | "values" | "fill" | "sort" | "reverse" => receiver.clone(),
-        "slice" => m.heap.list(m.heap.get(id).items.clone(), true),
+        "slice" => {
+            let list = m.heap.get(id);
+            let is_tail = !list.open && call.arguments.positional.len() == 1;
+            let skipped = first.number().filter(|&start| is_tail && start >= 0.0);
+            let items = list.items.iter().skip(skipped.unwrap_or(0.0) as usize).cloned().collect();
+            m.heap.list(items, skipped.is_none())
+        }
         "entries" => numbered(m, receiver, Some(0.0), call.at).ok()?,
         "pop" | "shift" | "popleft" | "remove" | "splice" | "clear" | "insert" | "delete" => {
             m.heap.edit(id).open = true;
@@ -242,6 +249,18 @@ fn copy_list(m: &mut Machine<'_>, source: Value, at: At) -> Flow {
             m.heap.list(vec![item], true)
         }
     })
+}
+
+fn reversed(m: &mut Machine<'_>, source: Value, at: At) -> Flow {
+    if let Kind::Range(range) = &source.kind
+        && let [Some(start), Some(stop), Some(1.0)] = range.each_ref().map(Value::number)
+    {
+        let ends = [range[1].derive(stop - 1.0), range[0].derive(start - 1.0), (-1.0).into()];
+        return Ok(Kind::Range(ends.into()).into());
+    }
+    let copy = copy_list(m, source, at)?;
+    copy.object().into_iter().for_each(|id| m.heap.edit(id).items.reverse());
+    Ok(copy)
 }
 
 /// A record's keys, values or pairs, as a list.

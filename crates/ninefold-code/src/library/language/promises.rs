@@ -133,6 +133,12 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
         "Promise.resolve" => Value::promise(m.settle(first)),
         "Promise.reject" => Value::promise(Err(m.blame(first))),
         "Promise.all" => gather(m, &first, at, |_, result| result),
+        "Promise.any"
+            if m.items(&first)
+                .is_some_and(|all| all.into_iter().any(|it| m.settle(it).is_ok())) =>
+        {
+            Value::promise(Ok(Value::unknown()))
+        }
         "Promise.race" | "Promise.any" => {
             let all = gather(m, &first, at, |_, result| result);
             let winner = |list: Value| m.items(&list).and_then(|all| all.into_iter().next()).into();

@@ -19,6 +19,9 @@ use crate::machine::{
 /// Gives the wrapper and whether it retries an outcome, and changes the outcome to the final one.
 type Judge = fn(&mut Machine<'_>, &Settings, &mut Settled) -> Result<(Wrapper, bool), Jump>;
 
+/// The keyword under which a wrapped function is handed settings that replace its own.
+const CHANGES: &str = "%changed settings";
+
 #[derive(Clone)]
 struct Policy {
     judge: Judge,
@@ -61,12 +64,34 @@ impl Policy {
 
     /// A function that calls another under this policy.
     fn wrap(self, function: Value) -> Value {
-        Value::native(move |m, arguments, at| self.call(m, &function, arguments, at))
+        Value::native(move |m, mut arguments, at| {
+            let mut policy = self.clone();
+            if let Some((_, changes)) = arguments.keywords.pop_if(|(name, _)| &**name == CHANGES) {
+                let at = changes.origin.unwrap_or(at);
+                policy.settings = Settings::of([changes], at).or(policy.settings);
+            }
+            policy.call(m, &function, arguments, at)
+        })
     }
 
     fn decorator(self) -> Value {
         Value::native(move |_, arguments, _| Ok(self.clone().wrap(arguments.nth(0))))
     }
+}
+
+/// tenacity's `function.retry_with(...)`.
+pub(super) fn with_changes(
+    m: &mut Machine<'_>,
+    function: Value,
+    changes: &Arguments,
+    at: At,
+) -> Value {
+    let fields = changes.keywords.iter().map(|(name, value)| (&**name, value.clone()));
+    let changes = Value { origin: Some(at), ..m.heap.record(fields, changes.open) };
+    Value::native(move |m, mut arguments, at| {
+        arguments.keywords.push((CHANGES.into(), changes.clone()));
+        m.call(&function, arguments, at)
+    })
 }
 
 /// Runs `for attempt in Retrying(...)`, if that is what a loop goes through.

@@ -87,6 +87,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
 }
 
 fn backoff(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
+    let settings = &settings.with_results_of(m, &["max_tries", "max_time"])?;
     let class = settings.written(m, "exception");
     let retries = match (&class, &*outcome) {
         (Some(_), Err(error)) => {
