@@ -2,19 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use ninefold_model::{Analysis, App, Gap, Identity};
+use ninefold_model::{App, Identity, Report};
 
 use crate::Error;
 
 const SUGGESTIONS: usize = 8;
 
 /// Keeps what concerns the resources with this logical id, construct path or deployed name.
-pub(crate) fn narrow(
-    name: &str,
-    app: &App,
-    analysis: &mut Analysis,
-    gaps: &mut Vec<Gap>,
-) -> Result<(), Error> {
+pub(crate) fn narrow(name: &str, app: &App, report: &mut Report) -> Result<(), Error> {
     let functions =
         app.functions.iter().map(|function| (&function.identity, &function.deployed_name));
     let all = functions
@@ -38,9 +33,12 @@ pub(crate) fn narrow(
             offered.into_iter().take(SUGGESTIONS).map(|&label| label.to_owned()).collect();
         return Err(Error::UnknownFunction { name: name.to_owned(), similar });
     }
-    analysis.chains.retain(|chain| chosen.contains(&chain.call.caller));
-    analysis.hops.retain(|hop| chosen.contains(&hop.target));
-    gaps.retain(|gap| chosen.iter().any(|identity| identity.label() == gap.subject));
+    report.chains.retain(|chain| chosen.contains(&chain.call.caller));
+    let is_chosen = |subject: &Identity| {
+        chosen.iter().any(|it| it.span == subject.span && it.label() == subject.label())
+    };
+    report.findings.retain(|finding| finding.subjects.iter().any(is_chosen));
+    report.gaps.retain(|gap| chosen.iter().any(|identity| identity.label() == gap.subject));
     Ok(())
 }
 

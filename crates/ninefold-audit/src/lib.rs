@@ -9,8 +9,9 @@ use std::io;
 
 use camino::Utf8PathBuf;
 use ninefold_code::CodeReader;
-use ninefold_model::{Analysis, App, Coverage, GapKind, Report};
-pub use ninefold_rules::Limits;
+use ninefold_model::{Analysis, App, Coverage, GapKind, Options, Report};
+use ninefold_rules::Context;
+pub use ninefold_rules::explanations;
 use ninefold_syntax::{Files, limits};
 use rayon::prelude::*;
 
@@ -21,7 +22,7 @@ pub struct Request {
     pub working_directory: Utf8PathBuf,
     /// Values for template parameters.
     pub variables: BTreeMap<String, String>,
-    pub limits: Limits,
+    pub max_attempts: Option<u64>,
     /// Report only on the function or workflow of this name.
     pub function: Option<String>,
 }
@@ -63,11 +64,14 @@ fn run(request: &Request) -> Result<Report, Error> {
     gaps.append(&mut analysis.gaps);
     gaps.sort_by(|a, b| (&a.span, a).cmp(&(&b.span, b)));
     gaps.dedup();
+    let options = Options { max_attempts: request.max_attempts, ..Options::default() };
+    let findings =
+        ninefold_rules::check(Context { app: &app, analysis: &analysis, options: &options });
+    let mut report = Report { chains: analysis.chains, findings, gaps, problems, coverage };
     if let Some(name) = request.function.as_deref().filter(|_| templates > 0) {
-        focus::narrow(name, &app, &mut analysis, &mut gaps)?;
+        focus::narrow(name, &app, &mut report)?;
     }
-    let findings = ninefold_rules::check(&analysis, request.limits);
-    Ok(Report { chains: analysis.chains, findings, gaps, problems, coverage })
+    Ok(report)
 }
 
 fn read_code(app: &mut App, files: &Files) -> Coverage {

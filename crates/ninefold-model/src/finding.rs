@@ -2,7 +2,7 @@
 
 use ninefold_syntax::Span;
 
-use crate::{Chain, Gap, Problem};
+use crate::{Chain, Count, Explanation, Gap, Identity, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
@@ -27,7 +27,12 @@ pub struct Finding {
     pub rule: &'static str,
     pub level: Level,
     /// The resources that it affects. The first is the one at `primary`.
-    pub subjects: Vec<String>,
+    pub subjects: Vec<Identity>,
+    /// Tells it from the rule's other findings on the same resource, in words that survive moved
+    /// lines and changed values: `dynamodb PutItem`, `queue Jobs`. It may be empty.
+    pub topic: String,
+    /// What can grow worse while it stays the same finding, such as the attempts.
+    pub measure: Option<Count>,
     /// What is wrong, without naming the resource, so that findings which differ only in that can be folded.
     pub message: String,
     pub primary: Label,
@@ -39,14 +44,79 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// A finding at the rule's usual level.
+    pub fn new(
+        rule: &Explanation,
+        subject: &Identity,
+        message: impl Into<String>,
+        primary: Label,
+    ) -> Self {
+        Self {
+            rule: rule.id,
+            level: rule.level,
+            subjects: vec![subject.clone()],
+            topic: String::new(),
+            measure: None,
+            message: message.into(),
+            primary,
+            related: Vec::new(),
+            help: None,
+            assumptions: Vec::new(),
+        }
+    }
+
+    #[must_use]
+    pub fn at_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    #[must_use]
+    pub fn about(self, topic: impl Into<String>) -> Self {
+        Self { topic: topic.into(), ..self }
+    }
+
+    #[must_use]
+    pub fn measuring(self, measure: Count) -> Self {
+        Self { measure: Some(measure), ..self }
+    }
+
+    /// Adds labels, leaving out any at a place that has one.
+    #[must_use]
+    pub fn labelled(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
+        for label in labels {
+            if label.span != self.primary.span
+                && self.related.iter().all(|known| known.span != label.span)
+            {
+                self.related.push(label);
+            }
+        }
+        self
+    }
+
+    #[must_use]
+    pub fn advising(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Makes it a note if there is anything that it holds only under.
+    #[must_use]
+    pub fn assuming(mut self, assumptions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.assumptions.extend(assumptions.into_iter().map(Into::into));
+        if !self.assumptions.is_empty() {
+            self.level = Level::Note;
+        }
+        self
+    }
+
     /// The message, with the resources that it is about.
     pub fn headline(&self) -> String {
+        let message = &self.message;
         match &self.subjects[..] {
-            [] => self.message.clone(),
-            [only] => format!("{only}: {}", self.message),
-            [first, second] => format!("{first} and {second}: {}", self.message),
+            [] => message.clone(),
+            [only] => format!("{}: {message}", only.label()),
+            [first, second] => format!("{} and {}: {message}", first.label(), second.label()),
             [first, others @ ..] => {
-                format!("{first} and {} others: {}", others.len(), self.message)
+                format!("{} and {} others: {message}", first.label(), others.len())
             }
         }
     }
@@ -56,6 +126,12 @@ impl Finding {
 pub struct Label {
     pub span: Span,
     pub text: String,
+}
+
+impl Label {
+    pub fn new(span: &Span, text: impl Into<String>) -> Self {
+        Self { span: span.clone(), text: text.into() }
+    }
 }
 
 #[derive(Debug, Default)]

@@ -8,11 +8,13 @@ mod backoff;
 mod chains;
 mod count;
 mod counting;
+mod explanation;
 mod finding;
 mod gap;
 mod grouping;
 mod layer;
 mod names;
+mod options;
 mod outcome;
 mod sdk;
 mod states_error;
@@ -22,16 +24,18 @@ mod words;
 pub use app::*;
 pub use backoff::{Backoff, Delay, Jitter, Schedule};
 pub use chains::{
-    Analysis, CallSite, CallerKind, Chain, Effect, Factor, Hop, Link, PLATFORM_DEFAULTS,
-    PlatformDefault,
+    Analysis, CallSite, CallerKind, Chain, Effect, Entry, Factor, Hop, Link, Maker,
+    PLATFORM_DEFAULTS, PlatformDefault, StartedBy,
 };
 pub use count::Count;
 pub use counting::{Part, Tally};
+pub use explanation::Explanation;
 pub use finding::{Coverage, Finding, Label, Level, Report};
 pub use gap::{Gap, GapKind, Problem};
 pub use grouping::fold;
 pub use layer::{Behaviour, Doubt, Knob, Layer, Matcher, Policy, Role, TimeLimit};
 pub use names::{Directory, FunctionName, name_in_arn};
+pub use options::Options;
 pub use outcome::{ByFault, Fault, Outcome};
 pub use sdk::{Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
 pub use value::{Given, Origin, Text, Valued};

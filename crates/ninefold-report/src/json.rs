@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use ninefold_model::{
-    Behaviour, CallerKind, Chain, Count, Effect, Factor, Fault, Finding, Gap, GapKind, Label,
-    Origin, Problem, Report,
+    Behaviour, CallerKind, Chain, Count, Effect, Factor, Fault, Finding, Gap, GapKind, Identity,
+    Label, Origin, Problem, Report,
 };
 use ninefold_syntax::Span;
 use serde::{Serialize, Serializer};
@@ -234,7 +234,7 @@ struct JsonFinding<'a> {
     #[serde(flatten)]
     place: Place<'a>,
     message: String,
-    resources: &'a [String],
+    resources: Vec<&'a str>,
     labels: Vec<JsonLabel<'a>>,
     help: Option<&'a str>,
     assumptions: &'a [String],
@@ -256,7 +256,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         level: finding.level.name(),
         place: place(&finding.primary.span),
         message: finding.headline(),
-        resources: &finding.subjects,
+        resources: finding.subjects.iter().map(Identity::label).collect(),
         labels: std::iter::once(&finding.primary).chain(&finding.related).map(label).collect(),
         help: finding.help.as_deref(),
         assumptions: &finding.assumptions,

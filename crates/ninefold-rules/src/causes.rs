@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use ninefold_model::Finding;
+use ninefold_model::{Finding, Identity};
 
 /// Findings by their cause, in the order in which each cause was first met.
 pub(crate) struct Causes<Key> {
@@ -17,12 +17,17 @@ impl<Key: Eq + Hash> Causes<Key> {
     }
 
     /// Adds a finding, or only its subject if its cause has one already.
-    pub(crate) fn add(&mut self, cause: Key, subject: &str, finding: impl FnOnce() -> Finding) {
+    pub(crate) fn add(
+        &mut self,
+        cause: Key,
+        subject: &Identity,
+        finding: impl FnOnce() -> Finding,
+    ) {
         match self.index.get(&cause) {
             Some(&at) => {
                 let subjects = &mut self.findings[at].subjects;
-                if subjects.first().is_none_or(|first| first != subject) {
-                    subjects.push(subject.to_owned());
+                if !is_same(&subjects[0], subject) {
+                    subjects.push(subject.clone());
                 }
             }
             None => {
@@ -35,8 +40,13 @@ impl<Key: Eq + Hash> Causes<Key> {
     pub(crate) fn into_findings(mut self) -> Vec<Finding> {
         for finding in &mut self.findings {
             finding.subjects[1..].sort();
-            finding.subjects.dedup();
+            finding.subjects.dedup_by(|a, b| is_same(a, b));
         }
         self.findings
     }
+}
+
+/// Two instances of a nested template hold the same declaration.
+fn is_same(a: &Identity, b: &Identity) -> bool {
+    a.span == b.span && a.label() == b.label()
 }

@@ -1,25 +1,37 @@
-//! The rules. Each is one file, and a pure function of the model.
+//! The rules. Each is one file under `rules/`, and a pure function of the model.
 
 mod causes;
-mod retry_multiplication;
-mod unbounded_retries;
+mod rules;
 
-use ninefold_model::{Analysis, Finding};
+use ninefold_model::{Analysis, App, Explanation, Finding, Function, FunctionId, Options};
 
-/// The limits that a team may choose.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
-    /// Replaces both the usual limit on attempts and the one behind a queue.
-    pub max_attempts: Option<u64>,
+/// All that a rule may look at.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub app: &'a App,
+    pub analysis: &'a Analysis,
+    pub options: &'a Options,
 }
 
-type Rule = fn(&Analysis, Limits) -> Vec<Finding>;
+impl<'a> Context<'a> {
+    fn functions(self) -> impl Iterator<Item = (FunctionId, &'a Function)> {
+        self.app.functions.iter().enumerate().map(|(index, function)| (FunctionId(index), function))
+    }
+}
 
-const RULES: [Rule; 2] = [retry_multiplication::check, unbounded_retries::check];
+struct Rule {
+    explanation: Explanation,
+    check: fn(Context<'_>) -> Vec<Finding>,
+}
 
-/// Every rule's findings, gravest first. Within a level they keep their chains' order, worst first.
-pub fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
-    let mut findings: Vec<_> = RULES.iter().flat_map(|rule| rule(analysis, limits)).collect();
+/// Every rule's findings, gravest first. Within a level they keep the order of the rules.
+pub fn check(context: Context<'_>) -> Vec<Finding> {
+    let mut findings: Vec<_> = rules::all().flat_map(|rule| (rule.check)(context)).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
     findings
+}
+
+/// Every rule, in the manual's order.
+pub fn explanations() -> impl Iterator<Item = &'static Explanation> {
+    rules::all().map(|rule| &rule.explanation)
 }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use camino::Utf8PathBuf;
 use clap::Parser;
-use ninefold_audit::{Limits, Request};
+use ninefold_audit::Request;
 use ninefold_model::Report;
 use ninefold_report::TextOptions;
 
@@ -44,7 +44,7 @@ fn audit(options: &Audit) -> anyhow::Result<ExitCode> {
         working_directory: Utf8PathBuf::try_from(working_directory)
             .context("cannot use the working directory")?,
         variables: options.variables.iter().cloned().collect(),
-        limits: Limits { max_attempts: options.max_attempts },
+        max_attempts: options.max_attempts,
         function: options.function.clone(),
     })?);
     match print(&report, options) {

@@ -180,6 +180,7 @@ impl Settings {
         let written = self.written(m, limit.name).filter(|_| m.is_python());
         let given = written.or_else(|| self.get(m, limit.name));
         Wrapper {
+            retries_permanent_errors: false,
             kind: WrapperKind::Library,
             name: name.to_owned(),
             attempts: limit.read(m, given.as_ref(), self.at),

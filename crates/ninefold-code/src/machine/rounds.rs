@@ -152,6 +152,7 @@ impl Machine<'_> {
         let deadline =
             events.find_map(|it| if let Event::Deadline(after) = it { Some(*after) } else { None });
         let wrapper = Wrapper {
+            retries_permanent_errors: false,
             kind: WrapperKind::HandWritten,
             name,
             setting: limit.as_ref().and_then(|limit| name_before(&self.span(limit.origin?))),

@@ -51,7 +51,7 @@ pub(super) fn find(repository: &Repository, function: &Function) -> Result<Handl
     match function.host {
         Host::BatchJob { .. } => return Err("it is a Batch job, whose code is not read".into()),
         Host::GlueJob { .. } => return Err("it is a Glue job, whose script is not read".into()),
-        Host::Lambda | Host::DurableLambda { .. } => {}
+        Host::Lambda | Host::DurableLambda { .. } | Host::Worker => {}
     }
     let search = || -> Result<_, Unreadable> {
         let runtimes = runtimes(program)?;

@@ -58,6 +58,7 @@ impl Sample {
             dead_letter: None,
             granted_services: Vec::new(),
             calls: None,
+            batch_reply: None,
             packages: BTreeMap::new(),
         };
         let sample = Self { function, files: Files::below(&root).unwrap(), root, _folder: folder };

@@ -61,6 +61,7 @@ fn function(folder: &Utf8Path, runtime: &str) -> Function {
         dead_letter: None,
         granted_services: Vec::new(),
         calls: None,
+        batch_reply: None,
         packages: BTreeMap::new(),
     }
 }

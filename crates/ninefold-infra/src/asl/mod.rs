@@ -86,7 +86,7 @@ impl<'a> Definition<'a> {
     fn kind(&self, member: &Member<'a>, choices: &[Property<'a>]) -> StateKind {
         let state = &member.value;
         match state.get("Type").text().as_deref().unwrap_or_default() {
-            "Task" => StateKind::Task(Box::new(self.task(member))),
+            "Task" => StateKind::Task(Arc::new(self.task(member))),
             "Parallel" => {
                 let branches = state.get("Branches").items();
                 StateKind::Parallel(branches.iter().map(|branch| self.flow(branch)).collect())

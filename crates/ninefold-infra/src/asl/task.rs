@@ -14,6 +14,7 @@ impl<'a> Definition<'a> {
     pub(super) fn task(&self, member: &Member<'a>) -> Task {
         let state = &member.value;
         let mut task = Task {
+            parameters: Default::default(),
             service: None,
             operation: None,
             resource: None,

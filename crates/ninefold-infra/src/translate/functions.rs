@@ -30,6 +30,7 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
         dead_letter: has_dead_letter.then(|| dead_letter.span().clone()),
         granted_services: grants.of_function(&context.catalog, resource, &identity),
         calls: None,
+        batch_reply: None,
         packages: Default::default(),
         identity,
     }

@@ -19,7 +19,7 @@ pub(super) fn program(
         Host::GlueJob { .. } => {
             located(context, resource, &resource.get("Command").get("ScriptLocation"))
         }
-        Host::Lambda | Host::DurableLambda { .. } => lambda_code(context, resource),
+        Host::Lambda | Host::Worker | Host::DurableLambda { .. } => lambda_code(context, resource),
     };
     let layers = resource.get("Layers").items();
     Program {

@@ -119,6 +119,7 @@ fn jobs_and_durable_functions_have_their_own_hosts() {
     );
     let hosts = project.read.app.functions.iter().map(|function| {
         let setting = match &function.host {
+            Host::Worker => panic!("no template declares a worker"),
             Host::DurableLambda { execution_timeout } => shown(execution_timeout),
             Host::BatchJob { attempts: count } | Host::GlueJob { retries: count } => shown(count),
             Host::Lambda => "plain".to_owned(),

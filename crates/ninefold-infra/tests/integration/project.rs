@@ -76,6 +76,7 @@ impl Project {
     fn hop(&self, trigger: &Trigger) -> String {
         let app = &self.read.app;
         let sender = match &trigger.sender {
+            Sender::Outside { .. } => panic!("no template declares an outside caller"),
             Sender::Queue { queue: Some(id), .. } => {
                 format!("queue {}", app.queues[id.0].identity.name)
             }

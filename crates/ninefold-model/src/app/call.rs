@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ninefold_syntax::Span;
 
-use crate::{Backoff, Count, Given, Invocation, Valued};
+use crate::{Backoff, Conduct, Count, Given, Invocation, Parameters, Valued};
 
 /// One call site, reached one way from the handler.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,7 @@ pub struct Call {
     pub resource: Option<String>,
     /// An invoke's `InvocationType`.
     pub invocation: Given<Invocation>,
+    pub parameters: Parameters,
     pub client: Client,
     /// Ends the whole call, the client's own retries included, as an abort signal does.
     pub deadline: Given<Duration>,
@@ -26,6 +27,7 @@ pub struct Call {
     pub wrappers: Vec<Wrapper>,
     /// How the handler ends once the wrappers have given up.
     pub exits: BySymptom<Exit>,
+    pub conduct: Conduct,
     pub span: Span,
 }
 
@@ -131,6 +133,8 @@ pub struct Wrapper {
     pub give_up_after: Option<Duration>,
     /// Whether it repeats the call on each symptom, given all that the code inside it does with one.
     pub retries_on: BySymptom<bool>,
+    /// It also repeats a validation error or denied access, which no retry can mend.
+    pub retries_permanent_errors: bool,
     pub span: Span,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use ninefold_syntax::{Source, Span};
 
-use crate::{Call, Given, Identity, PackageVersion, Text};
+use crate::{BatchReply, Call, Given, Identity, PackageVersion, Text};
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -25,6 +25,8 @@ pub struct Function {
     pub granted_services: Vec<String>,
     /// `None` until the code has been read, and afterwards if it could not be.
     pub calls: Option<Vec<Call>>,
+    /// Set with `calls`, if the handler can return a list of failed items.
+    pub batch_reply: Option<BatchReply>,
     /// The versions of the packages that decide its SDKs' behaviour.
     pub packages: BTreeMap<String, PackageVersion>,
 }
@@ -33,12 +35,24 @@ pub struct Function {
 #[derive(Clone, Debug)]
 pub enum Host {
     Lambda,
-    DurableLambda { execution_timeout: Given<Duration> },
-    BatchJob { attempts: Given<u64> },
-    GlueJob { retries: Given<u64> },
+    DurableLambda {
+        execution_timeout: Given<Duration>,
+    },
+    BatchJob {
+        attempts: Given<u64>,
+    },
+    GlueJob {
+        retries: Given<u64>,
+    },
+    /// A process outside Lambda that reads a queue, and deletes a message once its handler returns.
+    Worker,
 }
 
 impl Host {
+    pub fn is_job(&self) -> bool {
+        matches!(self, Self::BatchJob { .. } | Self::GlueJob { .. })
+    }
+
     pub fn is_lambda(&self) -> bool {
         matches!(self, Self::Lambda | Self::DurableLambda { .. })
     }

@@ -1,7 +1,9 @@
 //! An application as readers describe it, free of any input format.
 
 mod call;
+mod conduct;
 mod function;
+mod monitoring;
 mod package;
 mod trigger;
 mod workflow;
@@ -9,7 +11,9 @@ mod workflow;
 use ninefold_syntax::Span;
 
 pub use call::*;
+pub use conduct::*;
 pub use function::*;
+pub use monitoring::*;
 pub use package::*;
 pub use trigger::*;
 pub use workflow::*;
@@ -23,6 +27,8 @@ pub struct App {
     pub workflows: Vec<Workflow>,
     pub queues: Vec<Queue>,
     pub triggers: Vec<Trigger>,
+    pub alarms: Vec<Alarm>,
+    pub suppressions: Vec<Suppression>,
     pub gaps: Vec<Gap>,
 }
 
@@ -33,6 +39,10 @@ pub struct FunctionId(pub usize);
 /// An index into [`App::workflows`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkflowId(pub usize);
+
+/// An index into [`App::triggers`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TriggerId(pub usize);
 
 /// An index into [`App::queues`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

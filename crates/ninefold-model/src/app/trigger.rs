@@ -67,6 +67,11 @@ pub enum Sender {
     Firehose {
         retries: Given<u64>,
     },
+    /// A client that no template shows. It waits for the result, and repeats any failure.
+    Outside {
+        attempts: Given<u64>,
+        timeout: Given<Duration>,
+    },
     /// A sender with no retry setting of its own.
     Service(Service),
 }

@@ -1,10 +1,11 @@
 //! A Step Functions state machine.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use ninefold_syntax::Span;
 
-use crate::{Given, Identity, Invocation};
+use crate::{Given, Identity, Invocation, Parameters};
 
 #[derive(Clone, Debug)]
 pub struct Workflow {
@@ -38,7 +39,7 @@ pub struct State {
 
 #[derive(Clone, Debug)]
 pub enum StateKind {
-    Task(Box<Task>),
+    Task(Arc<Task>),
     Parallel(Vec<Flow>),
     Map {
         processor: Flow,
@@ -69,6 +70,7 @@ pub struct Task {
     pub operation: Option<String>,
     /// The function, state machine or job that it runs, with markers as in [`Text`](crate::Text).
     pub resource: Option<String>,
+    pub parameters: Parameters,
     pub pattern: Pattern,
     /// An invoke's `InvocationType`.
     pub invocation: Given<Invocation>,

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use ninefold_syntax::Span;
 
 use super::routes::Route;
-use crate::{Behaviour, Count, Fault, Identity, Layer, Policy, Tally};
+use crate::{
+    Behaviour, Count, Fault, FunctionId, Identity, Layer, Policy, Tally, Task, TriggerId,
+    WorkflowId,
+};
 
 /// Each doubt costs a count of the whole chain, so past this many they are tested only together.
 const DOUBTS_TESTED_ALONE: usize = 8;
@@ -15,6 +18,7 @@ const DOUBTS_TESTED_ALONE: usize = 8;
 #[derive(Clone, Debug)]
 pub struct Chain {
     pub call: CallSite,
+    pub maker: Maker,
     /// What leads to the caller, nearest first. Empty if nothing is known to.
     pub route: Vec<Link>,
     /// Innermost first.
@@ -25,6 +29,21 @@ pub struct Chain {
     /// The assumptions that decide the count.
     pub assumptions: Vec<String>,
     pub behind_queue: bool,
+}
+
+/// Where in the [`App`](crate::App) a chain's call is.
+#[derive(Clone, Debug)]
+pub enum Maker {
+    /// `call` is an index into the function's calls, or `None` if its code was not read.
+    Function {
+        id: FunctionId,
+        call: Option<usize>,
+    },
+    Task {
+        workflow: WorkflowId,
+        task: Arc<Task>,
+    },
+    Trigger(TriggerId),
 }
 
 /// The call that is made to fail.
@@ -110,7 +129,7 @@ impl Chain {
     /// The chains of one call over several ways and routes, without those that another outdoes on every count.
     pub(super) fn worst_of(
         call: &CallSite,
-        ways: &[Vec<Arc<Layer>>],
+        ways: &[(Maker, Vec<Arc<Layer>>)],
         routes: &[Route],
     ) -> Vec<Self> {
         let outdoes = |a: &Self, b: &Self| {
@@ -120,9 +139,9 @@ impl Chain {
                     .all(|fault| a.tally.reachable[fault] >= b.tally.reachable[fault])
         };
         let mut worst: Vec<Self> = Vec::new();
-        for chain in
-            ways.iter().flat_map(|inner| routes.iter().map(|route| Self::count(call, inner, route)))
-        {
+        for chain in ways.iter().flat_map(|(maker, inner)| {
+            routes.iter().map(|route| Self::count(call, maker, inner, route))
+        }) {
             if !worst.iter().any(|kept| outdoes(kept, &chain)) {
                 worst.retain(|kept| !outdoes(&chain, kept));
                 worst.push(chain);
@@ -131,7 +150,7 @@ impl Chain {
         worst
     }
 
-    fn count(call: &CallSite, inner: &[Arc<Layer>], route: &Route) -> Self {
+    fn count(call: &CallSite, maker: &Maker, inner: &[Arc<Layer>], route: &Route) -> Self {
         let layers: Vec<_> = inner.iter().chain(&route.layers).cloned().collect();
         let doubts: Vec<_> = layers
             .iter()
@@ -182,6 +201,7 @@ impl Chain {
         let (call, behind_queue) = (call.clone(), route.behind_queue);
         Self {
             call,
+            maker: maker.clone(),
             route: route.links.clone(),
             layers,
             tally,

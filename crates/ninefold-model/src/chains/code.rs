@@ -135,7 +135,7 @@ fn all_runs(function: &Function) -> Option<Layer> {
         attempts
     };
     Some(match &function.host {
-        Host::Lambda => return None,
+        Host::Lambda | Host::Worker => return None,
         Host::DurableLambda { execution_timeout } => {
             let limit = execution_timeout.clone().or_default(LONGEST_DURABLE_EXECUTION);
             Layer::new(

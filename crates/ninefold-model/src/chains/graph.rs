@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::chain::{CallSite, CallerKind, Link};
+use super::chain::{CallSite, CallerKind, Link, Maker};
 use super::{code, states};
 use crate::{
     App, Call, Directory, Function, FunctionId, FunctionName, Gap, GapKind, Given, Host, Identity,
-    Invocation, Layer, Matcher, Outcome, Pattern, Role, Symptom, Target, Trigger, Workflow,
+    Invocation, Layer, Matcher, Outcome, Pattern, Role, Symptom, Target, Trigger, TriggerId,
     WorkflowId, name_in_arn, states_error,
 };
+
+const UNLINKED: &str =
+    "it waits for a function or workflow that is chosen at run time or declared elsewhere";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Node {
@@ -29,6 +32,7 @@ impl Node {
 /// A call, with the layers from it out to the edge of its function or workflow.
 pub(super) struct Site {
     pub(super) call: CallSite,
+    pub(super) maker: Maker,
     /// Layers that apply only when the call itself fails, and not the code that it starts.
     own: Vec<Arc<Layer>>,
     shared: Vec<Arc<Layer>>,
@@ -53,7 +57,7 @@ pub(super) struct Edge {
 #[derive(Default)]
 pub(super) struct Vertex<'a> {
     sites: Vec<Site>,
-    pub(super) triggers: Vec<&'a Trigger>,
+    pub(super) triggers: Vec<(TriggerId, &'a Trigger)>,
     pub(super) callers: Vec<Edge>,
 }
 
@@ -78,19 +82,21 @@ impl<'a> Graph<'a> {
             graph.names.insert(&format!("{service}:{name}"), node, node.identity(app));
             graph.vertices.insert(node, Vertex::default());
         }
-        for trigger in &app.triggers {
+        for (index, trigger) in app.triggers.iter().enumerate() {
             match trigger.target {
                 Target::Function { id, .. } => {
-                    graph.vertex_mut(Node::Function(id)).triggers.push(trigger)
+                    graph.vertex_mut(Node::Function(id)).triggers.push((TriggerId(index), trigger))
                 }
-                Target::Workflow(id) => graph.vertex_mut(Node::Workflow(id)).triggers.push(trigger),
+                Target::Workflow(id) => {
+                    graph.vertex_mut(Node::Workflow(id)).triggers.push((TriggerId(index), trigger))
+                }
                 Target::Call { .. } => {}
             }
         }
         for node in graph.nodes() {
             match node {
-                Node::Function(id) => graph.add_function(node, &app.functions[id.0]),
-                Node::Workflow(id) => graph.add_workflow(node, &app.workflows[id.0]),
+                Node::Function(id) => graph.add_function(id),
+                Node::Workflow(id) => graph.add_workflow(id),
             }
         }
         graph
@@ -115,9 +121,11 @@ impl<'a> Graph<'a> {
         self.vertices.entry(node).or_default()
     }
 
-    fn add_function(&mut self, node: Node, function: &Function) {
+    fn add_function(&mut self, id: FunctionId) {
+        let (node, function) = (Node::Function(id), &self.app.functions[id.0]);
         let identity = &function.identity;
-        let site = |service, operation, span, layers: Vec<Layer>| Site {
+        let site = |call, service, operation, span, layers: Vec<Layer>| Site {
+            maker: Maker::Function { id, call },
             call: CallSite {
                 caller: identity.clone(),
                 caller_kind: CallerKind::Function,
@@ -130,11 +138,18 @@ impl<'a> Graph<'a> {
         };
         let Some(calls) = &function.calls else {
             let (service, layers) = code::assumed_call(function);
-            self.vertex_mut(node).sites.push(site(service.map(str::to_owned), None, None, layers));
+            self.vertex_mut(node).sites.push(site(
+                None,
+                service.map(str::to_owned),
+                None,
+                None,
+                layers,
+            ));
             return;
         };
-        for call in calls {
+        for (index, call) in calls.iter().enumerate() {
             let site = site(
+                Some(index),
                 call.service.clone(),
                 call.operation.clone(),
                 Some(call.span.clone()),
@@ -161,18 +176,19 @@ impl<'a> Graph<'a> {
                 self.vertex_mut(callee).callers.push(edge);
             } else if awaits_code(call) {
                 self.gaps.push(Gap {
-        kind: GapKind::Hop,
-        subject: identity.label().to_owned(),
-        reason: "it waits for a function or workflow that is chosen at run time or declared elsewhere".to_owned(),
-        remedy: None,
-        span: call.span.clone(),
-    });
+                    kind: GapKind::Hop,
+                    subject: identity.label().to_owned(),
+                    reason: UNLINKED.to_owned(),
+                    remedy: None,
+                    span: call.span.clone(),
+                });
             }
             self.vertex_mut(node).sites.push(site);
         }
     }
 
-    fn add_workflow(&mut self, node: Node, workflow: &Workflow) {
+    fn add_workflow(&mut self, id: WorkflowId) {
+        let (node, workflow) = (Node::Workflow(id), &self.app.workflows[id.0]);
         for placed in states::tasks(workflow) {
             let (state, task) = (placed.state, placed.task);
             if task.service.is_none() {
@@ -214,7 +230,12 @@ impl<'a> Graph<'a> {
                 self.vertex_mut(callee).callers.push(edge);
             }
             let own = placed.integration().into_iter().map(Arc::new).collect();
-            self.vertex_mut(node).sites.push(Site { call, own, shared: placed.layers });
+            self.vertex_mut(node).sites.push(Site {
+                call,
+                maker: Maker::Task { workflow: id, task: task.clone() },
+                own,
+                shared: placed.layers,
+            });
         }
     }
 
@@ -285,6 +306,7 @@ fn awaits_code(call: &Call) -> bool {
 fn hosting_service(function: &Function) -> &'static str {
     match function.host {
         Host::Lambda | Host::DurableLambda { .. } => "lambda",
+        Host::Worker => "worker",
         Host::BatchJob { .. } => "batch",
         Host::GlueJob { .. } => "glue",
     }

@@ -3,6 +3,7 @@
 mod catchers;
 mod chain;
 mod code;
+mod entries;
 mod graph;
 mod onward;
 mod platform;
@@ -12,18 +13,20 @@ mod states;
 
 use std::sync::Arc;
 
-pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link};
+pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link, Maker};
+pub use self::entries::{Entry, StartedBy};
 use self::graph::{Graph, Node};
 pub use self::platform::{PLATFORM_DEFAULTS, PlatformDefault};
 use self::routes::{Route, Routes};
-use crate::{App, Count, Gap, Identity, Layer, Sender, Target, fold};
+use crate::{App, Count, FunctionId, Gap, Identity, Layer, Sender, Target, TriggerId, fold};
 
 /// Every chain of an application, worst first.
 #[derive(Debug)]
 pub struct Analysis {
     pub chains: Vec<Chain>,
-    /// Each trigger's own layers. They repeat a failing run even if it makes no call that we see.
+    /// Each trigger's own layers, by [`TriggerId`]. They repeat a failing run even if it makes no call that we see.
     pub hops: Vec<Hop>,
+    entries: Vec<Vec<Entry>>,
     pub gaps: Vec<Gap>,
 }
 
@@ -45,14 +48,15 @@ impl Analysis {
             let entries = routes.entries(node);
             // One line of code may be reached in several ways, and the worst of them stands for it.
             for ways in fold(graph.sites(node), |site| &site.call) {
-                let inner: Vec<_> = ways.iter().map(|site| site.layers()).collect();
+                let inner: Vec<_> =
+                    ways.iter().map(|site| (site.maker.clone(), site.layers())).collect();
                 chains.extend(
                     entries.iter().flat_map(|entry| Chain::worst_of(&ways[0].call, &inner, entry)),
                 );
             }
         }
         let mut hops = Vec::new();
-        for trigger in &app.triggers {
+        for (index, trigger) in app.triggers.iter().enumerate() {
             let route = platform::route(app, trigger);
             let target = match &trigger.target {
                 Target::Function { id, .. } => Node::Function(*id).identity(app),
@@ -60,7 +64,11 @@ impl Analysis {
                 Target::Call { .. } => &trigger.identity,
             };
             if let Some((call, route)) = platform::own_call(app, trigger) {
-                chains.extend(Chain::worst_of(&call, &[Vec::new()], &[route]));
+                chains.extend(Chain::worst_of(
+                    &call,
+                    &[(Maker::Trigger(TriggerId(index)), Vec::new())],
+                    &[route],
+                ));
             }
             let reads_failures = matches!(trigger.sender, Sender::Queue { queue: Some(id), .. } if app.queues[id.0].holds_failures);
             let Route { layers, links, .. } = route;
@@ -81,8 +89,16 @@ impl Analysis {
             let size = std::cmp::Reverse((chain.tally.worst(), chain.call.span.is_some(), product));
             (size, chain.call.caller.span.clone(), chain.call.caller.stack, chain.call.span.clone())
         });
+        let entries = (0..app.functions.len())
+            .map(|index| entries::of(app, &graph, FunctionId(index)))
+            .collect();
         let mut gaps = routes.into_gaps();
         gaps.extend(graph.gaps);
-        Self { chains, hops, gaps }
+        Self { chains, hops, entries, gaps }
+    }
+
+    /// The ways in which a function is started. Empty if none is known.
+    pub fn entries(&self, function: FunctionId) -> &[Entry] {
+        &self.entries[function.0]
     }
 }

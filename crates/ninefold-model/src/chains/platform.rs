@@ -176,15 +176,14 @@ pub static PLATFORM_DEFAULTS: [PlatformDefault; 19] = [
 
 /// The way from a trigger to its target.
 pub(super) fn route(app: &App, trigger: &Trigger) -> Route {
-    let invocation =
-        trigger.invocation.value().copied().unwrap_or_else(|| usual_invocation(&trigger.sender));
+    let invocation = invocation(trigger);
     let mut route = Route::from(link(app, trigger));
     if let Given::Unknown(reason, _) = &trigger.invocation {
         route.assumptions.push(reason.clone());
     }
     let layers = match (&trigger.target, invocation) {
         (Target::Call { service, .. }, _) => calling(app, trigger, service == "http", &mut route),
-        (Target::Function { id, .. }, _) if !app.functions[id.0].host.is_lambda() => {
+        (Target::Function { id, .. }, _) if app.functions[id.0].host.is_job() => {
             delivery(&trigger.sender).into_iter().collect()
         }
         (_, Invocation::Synchronous) => waiting(app, trigger, &mut route),
@@ -216,7 +215,7 @@ pub(super) fn own_call(app: &App, trigger: &Trigger) -> Option<(CallSite, Route)
         && polling::poller(&trigger.sender).is_some();
     let (service, operation) = match &trigger.target {
         Target::Call { service, operation } => (service.clone(), operation.clone()),
-        Target::Function { id, .. } if !app.functions[id.0].host.is_lambda() => {
+        Target::Function { id, .. } if app.functions[id.0].host.is_job() => {
             ("batch".to_owned(), Some("SubmitJob".to_owned()))
         }
         Target::Function { .. } if hands_over => ("lambda".to_owned(), Some("Invoke".to_owned())),
@@ -265,6 +264,10 @@ pub(super) fn asynchronous(function: &Function, qualifier: Option<&str>) -> Laye
     ASYNC.retry(ASYNC.policy(Matcher::Failure, attempts, waits, &age).set_by(knob))
 }
 
+pub(super) fn invocation(trigger: &Trigger) -> Invocation {
+    trigger.invocation.value().copied().unwrap_or_else(|| usual_invocation(&trigger.sender))
+}
+
 fn usual_invocation(sender: &Sender) -> Invocation {
     use Service::*;
     match sender {
@@ -284,6 +287,7 @@ fn usual_invocation(sender: &Sender) -> Invocation {
         | Sender::Stream(_)
         | Sender::Broker(_)
         | Sender::Gateway { .. }
+        | Sender::Outside { .. }
         | Sender::Firehose { .. } => Invocation::Synchronous,
     }
 }
@@ -340,6 +344,17 @@ fn waiting(app: &App, trigger: &Trigger, route: &mut Route) -> Vec<Layer> {
             );
             let policy = Policy::new(Matcher::Exactly(gave_up()), attempts, Backoff::UNKNOWN);
             vec![COGNITO.wait(&Given::Unset, gave_up()), COGNITO.retry(policy)]
+        }
+        Sender::Outside { attempts, timeout } => {
+            let attempts = attempts.clone().or_default(1).map(|count| Count::Finite(count.max(1)));
+            let policy = Policy::new(Matcher::Failure, attempts, Backoff::UNKNOWN)
+                .set_by(Knob::attempts("attempts", "in the caller"));
+            let (owner, limit) =
+                (trigger.identity.label(), timeout.clone().map(Some).or_default(None));
+            vec![
+                Layer::wait(owner, Role::Platform, limit, gave_up()),
+                Layer::retry(owner, Role::Platform, vec![policy]),
+            ]
         }
         Sender::Firehose { retries } => {
             let policy = |retries_on| {
@@ -425,7 +440,7 @@ fn topic_policy(given: &HttpDeliveryPolicy) -> Policy {
         .set_by(Knob::retries("numRetries", "in the delivery policy"))
 }
 
-fn link(app: &App, trigger: &Trigger) -> Link {
+pub(super) fn link(app: &App, trigger: &Trigger) -> Link {
     let own = &trigger.identity;
     let kind = match &trigger.sender {
         sender if polling::poller(sender).is_some_and(|poller| poller != Poller::Mapping) => {
@@ -447,6 +462,7 @@ fn link(app: &App, trigger: &Trigger) -> Link {
         Sender::Gateway { kind: GatewayKind::WebSocket, .. } => "WebSocket API",
         Sender::Gateway { .. } => "API",
         Sender::Firehose { .. } => "Firehose",
+        Sender::Outside { .. } => "caller",
         Sender::Service(service) => service_name(*service),
     };
     Link::new(kind, own.label(), &own.span)

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::chain::Link;
+use super::entries::{self, Entry};
 use super::graph::{Edge, Graph, Node};
 use super::{code, platform};
 use crate::{
@@ -75,7 +76,7 @@ impl<'a> Routes<'a> {
         self.entries.insert(node, None);
         let vertex = self.graph.vertex(node);
         let mut entries: Vec<Vec<Route>> = Vec::new();
-        for trigger in &vertex.triggers {
+        for (_, trigger) in &vertex.triggers {
             add_folded(&mut entries, platform::route(self.app, trigger));
         }
         for edge in &vertex.callers {
@@ -169,30 +170,25 @@ impl<'a> Routes<'a> {
         worst
     }
 
-    /// A function's async settings say how it is meant to be invoked, when no trigger does.
     fn untriggered(&self, node: Node) -> Vec<Route> {
         let Some(function) = self.function(node) else { return vec![Route::default()] };
-        let invoked = |span, layer: Layer| Route {
-            layers: vec![Arc::new(layer.at(span))],
-            ..Route::from(Link::new("async invoke", "", span))
-        };
-        let by_settings = |settings: &'a crate::AsyncSettings| {
-            invoked(&settings.span, platform::asynchronous(function, settings.qualifier.as_deref()))
-        };
-        match (&function.async_settings[..], &function.dead_letter) {
-            ([], None) => {
-                let assumptions =
-                    vec!["no trigger is known, so the function is taken to run once".to_owned()];
-                vec![Route { assumptions, ..Route::default() }]
-            }
-            ([], Some(span)) => {
+        let invoked = |entry: Entry| {
+            let mut layer =
+                platform::asynchronous(function, entry.qualifier.as_deref()).at(&entry.link.span);
+            if function.async_settings.is_empty() {
                 let reason =
                     "no trigger is known, and a dead-letter queue suggests an asynchronous one";
-                let doubt = Some(Doubt::unless(reason, Behaviour::Retry(Vec::new())));
-                vec![invoked(span, Layer { doubt, ..platform::asynchronous(function, None) })]
+                layer.doubt = Some(Doubt::unless(reason, Behaviour::Retry(Vec::new())));
             }
-            (settings, _) => settings.iter().map(by_settings).collect(),
+            Route { layers: vec![Arc::new(layer)], ..Route::from(entry.link) }
+        };
+        let mut routes: Vec<_> = entries::implied(function).into_iter().map(invoked).collect();
+        if routes.is_empty() {
+            let assumptions =
+                vec!["no trigger is known, so the function is taken to run once".to_owned()];
+            routes.push(Route { assumptions, ..Route::default() });
         }
+        routes
     }
 }
 

@@ -17,7 +17,7 @@ const DEFAULT_RETRIES: u64 = 3;
 /// A task, and what is round it.
 pub(super) struct Placed<'a> {
     pub(super) state: &'a State,
-    pub(super) task: &'a Task,
+    pub(super) task: &'a Arc<Task>,
     /// From the task's own timeout out to the workflow's.
     pub(super) layers: Vec<Arc<Layer>>,
 }

@@ -41,7 +41,7 @@ pub(super) fn write(
             let shown = others.len().min(options.at_most(OTHERS_SHOWN));
             let places = others[..shown]
                 .iter()
-                .map(|other| format!("{} at {}", other.subjects[0], other.primary.span));
+                .map(|other| format!("{} at {}", other.subjects[0].label(), other.primary.span));
             let rest = (others.len() > shown)
                 .then(|| format!("and {} more; --all lists them", others.len() - shown));
             group = group.element(remark("likewise", places.chain(rest)));

@@ -7,5 +7,6 @@ mod command_line;
 mod measured;
 mod platform;
 mod project;
+mod rule_cases;
 mod rules;
 mod workflows;

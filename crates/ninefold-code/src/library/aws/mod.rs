@@ -159,6 +159,8 @@ pub(super) fn named_resource(value: &Value) -> Option<String> {
 /// A call of which only the client is known so far.
 pub(super) fn blank_call(m: &Machine<'_>, client: Client, at: At) -> Call {
     Call {
+        conduct: Default::default(),
+        parameters: Default::default(),
         service: None,
         operation: None,
         resource: None,

@@ -34,6 +34,8 @@ fn place(sample: &Sample, package: &str) -> String {
 fn behind(sample: &Sample, client: &str) -> String {
     let package = format!("@aws-sdk/client-{client}");
     let call = Call {
+        conduct: Default::default(),
+        parameters: Default::default(),
         service: None,
         operation: None,
         resource: None,

@@ -3,22 +3,45 @@
 use std::collections::HashSet;
 
 use ninefold_model::{
-    Analysis, CallerKind, Chain, Count, Effect, Factor, Fault, Finding, Label, Level, Origin, Role,
-    Tally,
+    CallerKind, Chain, Count, Effect, Explanation, Factor, Fault, Finding, Label, Level, Options,
+    Origin, Role, Tally,
 };
 
-use crate::Limits;
 use crate::causes::Causes;
+use crate::{Context, Rule};
 
-const RULE: &str = "retry-multiplication";
+pub(super) static RULE: Rule = Rule {
+    check,
+    explanation: Explanation {
+        id: "retry-multiplication",
+        level: Level::Warning,
+        summary: "Layers that each retry the same failure multiply",
+        what: "Two or more layers retry one failure, and more than 8 attempts are reachable. Behind a queue the limit \
+            is 10, as AWS advises 5 receives. It is an error above 100 attempts, even from one layer alone.",
+        why: "The attempts multiply just when the dependency is weakest, and can keep it from recovering.",
+        example: "```yaml\n# 3 async runs x 3 SDK attempts\nEvents:\n  Tick: {Type: Schedule, Properties: {Schedule: rate(1 hour)}}\n```",
+        fix: "Leave one layer in charge. The finding lowers the innermost counts first, and gives each value. \
+            `AWS_MAX_ATTEMPTS` governs every client of the function, so where the handler swallows a call's error, \
+            and the SDK is that call's only retry, set the limit on the other clients instead.",
+        sources: &[
+            "AWS Lambda Developer Guide: asynchronous invocation, and SQS event sources",
+            "AWS SDKs and Tools Reference Guide: retry behavior",
+        ],
+    },
+};
+
 const USUAL_LIMIT: u64 = 8;
 /// AWS advises 5 receives, which leaves the SDK two attempts.
 const LIMIT_BEHIND_A_QUEUE: u64 = 10;
 const ERROR_ABOVE: u64 = 100;
 
-pub(crate) fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
-    let mut excesses: Vec<_> =
-        analysis.chains.iter().filter_map(|chain| Excess::of(chain, limits)).collect();
+fn check(context: Context<'_>) -> Vec<Finding> {
+    let mut excesses: Vec<_> = context
+        .analysis
+        .chains
+        .iter()
+        .filter_map(|chain| Excess::of(chain, context.options))
+        .collect();
     excesses.sort_by_key(|excess| std::cmp::Reverse(excess.level));
     let mut reported = HashSet::new();
     let mut named = HashSet::new();
@@ -50,7 +73,7 @@ pub(crate) fn check(analysis: &Analysis, limits: Limits) -> Vec<Finding> {
         named.extend(excess.factors.iter().filter_map(Factor::span).cloned());
         let is_shared = places.iter().any(|(_, _, span)| span.is_some());
         let cause = (places, excess.level, excess.attempts, (!is_shared).then_some(&caller.span));
-        causes.add(cause, caller.label(), || excess.finding());
+        causes.add(cause, caller, || excess.finding());
     }
     causes.into_findings()
 }
@@ -71,12 +94,14 @@ struct Excess<'a> {
 }
 
 impl<'a> Excess<'a> {
-    fn of(chain: &'a Chain, limits: Limits) -> Option<Self> {
-        let limit = limits.max_attempts.unwrap_or(if chain.behind_queue {
-            LIMIT_BEHIND_A_QUEUE
-        } else {
-            USUAL_LIMIT
-        });
+    fn of(chain: &'a Chain, options: &Options) -> Option<Self> {
+        let limit = match chain.behind_queue {
+            true => options
+                .max_attempts_behind_queue
+                .or(options.max_attempts)
+                .unwrap_or(LIMIT_BEHIND_A_QUEUE),
+            false => options.max_attempts.unwrap_or(USUAL_LIMIT),
+        };
         let (level, fault) = verdict(&chain.tally, limit)?;
         let if_wrong = chain
             .alternatives
@@ -130,20 +155,15 @@ impl<'a> Excess<'a> {
         {
             summary = related.remove(0).text;
         }
-        Finding {
-            rule: RULE,
-            level: self.level,
-            subjects: vec![chain.call.caller.label().to_owned()],
-            message: format!("one {failed} call is attempted up to {attempts} times; {limit}"),
-            primary: Label { span: chain.call.caller.span.clone(), text: summary },
-            related,
-            help: self.help(),
-            assumptions: if self.level == Level::Note {
-                chain.assumptions.clone()
-            } else {
-                Vec::new()
-            },
-        }
+        let message = format!("one {failed} call is attempted up to {attempts} times; {limit}");
+        let (caller, trigger) = (&chain.call.caller, chain.route.first());
+        let finding =
+            Finding::new(&RULE.explanation, caller, message, Label::new(&caller.span, summary));
+        Finding { related, help: self.help(), ..finding }
+            .at_level(self.level)
+            .about(trigger.map(|link| format!("{} {}", link.kind, link.name)).unwrap_or_default())
+            .measuring(attempts)
+            .assuming(chain.assumptions.iter().filter(|_| self.level == Level::Note))
     }
 
     /// Lowers the innermost counts first, each no further than it must go.

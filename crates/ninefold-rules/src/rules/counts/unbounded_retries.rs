@@ -1,37 +1,53 @@
 //! `unbounded-retries`: a layer has neither a count limit nor a deadline.
 
-use ninefold_model::{Analysis, Effect, Finding, Identity, Label, Layer, Level, Policy, Role};
+use ninefold_model::{Effect, Explanation, Finding, Identity, Label, Layer, Level, Policy, Role};
 
-use crate::Limits;
 use crate::causes::Causes;
+use crate::{Context, Rule};
 
-const RULE: &str = "unbounded-retries";
+pub(super) static RULE: Rule = Rule {
+    check,
+    explanation: Explanation {
+        id: "unbounded-retries",
+        level: Level::Error,
+        summary: "A layer has no count limit and no deadline",
+        what: "A queue has no redrive policy, a stream limits neither retries nor record age, code retries for ever, \
+            or a `Catch` always leads back to its state. A queue's retention is not a deadline. A trigger repeats a bug \
+            or a timeout too, so it fires even if the handler makes no call. It does not ask a dead-letter queue for \
+            one of its own, and such a chain never gets `retry-multiplication` as well.",
+        why: "A bad message is received until its retention ends, and then deleted. A bad record blocks its shard until it expires.",
+        example: "```yaml\nJobs:\n  Type: AWS::SQS::Queue   # read by a function, with no RedrivePolicy\n```",
+        fix: "Give a queue a `RedrivePolicy`. Give a stream `MaximumRetryAttempts` or `MaximumRecordAgeInSeconds`, with a \
+            failure destination. Count the attempts in code, and use a `Retry` in place of the `Catch`.",
+        sources: &[
+            "AWS Lambda Developer Guide: handling errors for SQS, Kinesis and DynamoDB event sources",
+        ],
+    },
+};
 
-pub(crate) fn check(analysis: &Analysis, _: Limits) -> Vec<Finding> {
+fn check(Context { analysis, .. }: Context<'_>) -> Vec<Finding> {
     let mut causes = Causes::new();
     let mut report = |subject: &Identity,
                       layer: &Layer,
                       policy: &Policy,
                       reached: Option<Label>| {
         let Some(span) = policy.attempts.origin.span().or(layer.span.as_ref()) else { return };
-        causes.add((span.clone(), layer.owner.clone()), subject.label(), || {
+        causes.add((span.clone(), layer.owner.clone()), subject, || {
             let assumption = policy.attempts.origin.assumption();
             let what =
                 if layer.role == Role::Platform { "one failing event" } else { "one failed call" };
             let until = policy.ended_by.as_deref().unwrap_or("without end");
-            Finding {
-                rule: RULE,
-                level: if assumption.is_some() { Level::Note } else { Level::Error },
-                subjects: vec![subject.label().to_owned()],
-                message: format!("{what} is retried {until}"),
-                primary: Label {
-                    span: span.clone(),
-                    text: format!("{}: no limit on attempts", layer.owner),
-                },
-                related: reached.into_iter().filter(|label| label.span != *span).collect(),
-                help: help(layer, policy),
-                assumptions: assumption.map(str::to_owned).into_iter().collect(),
-            }
+            let primary = Label::new(span, format!("{}: no limit on attempts", layer.owner));
+            let finding = Finding::new(
+                &RULE.explanation,
+                subject,
+                format!("{what} is retried {until}"),
+                primary,
+            );
+            Finding { help: help(layer, policy), ..finding }
+                .about(&layer.owner)
+                .labelled(reached)
+                .assuming(assumption)
         });
     };
     // A trigger repeats a bug or a timeout too, so it counts whatever calls its target makes.

@@ -1,0 +1,17 @@
+//! What a team tells the audit that its files can't.
+
+use std::collections::BTreeMap;
+
+use crate::FunctionId;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The most attempts that layers may multiply to.
+    pub max_attempts: Option<u64>,
+    /// The same behind a queue. Without it, `max_attempts` holds there too.
+    pub max_attempts_behind_queue: Option<u64>,
+    /// Peak events a second.
+    pub rates: BTreeMap<FunctionId, f64>,
+    /// An account's applied values, by quota code.
+    pub quotas: BTreeMap<String, f64>,
+}
