@@ -243,6 +243,14 @@ impl Machine<'_> {
         flow
     }
 
+    /// The context in which the running function was handed to `catch`, if it may have been.
+    pub(super) fn caller_of_callback(&self) -> Option<Key> {
+        let frame = self.frames.last().filter(|it| {
+            it.closure.function.receiver == Receiver::Enclosing && !self.is_python()
+        })?;
+        Some(self.frames[frame.caller?].context)
+    }
+
     /// Counts one more round of a recursion. Past the cap, returns how the recursion ends.
     fn begin_recursive_round(&mut self, first: usize) -> Option<Flow> {
         let cap = self.cap_for(self.frames[first].context);

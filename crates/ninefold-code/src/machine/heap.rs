@@ -177,7 +177,7 @@ impl Heap {
 }
 
 impl Object {
-    const MOST_ITEMS: usize = 256;
+    pub(super) const MOST_ITEMS: usize = 256;
 
     fn size(&self) -> u64 {
         (self.fields.len() + self.items.len()) as u64

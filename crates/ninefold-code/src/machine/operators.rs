@@ -1,7 +1,7 @@
 //! Arithmetic, comparison and the joining of text.
 
 use super::rounds::Event;
-use super::{At, Kind, Machine, Marks, RUN_TIME_PART, Shape, Value};
+use super::{At, Kind, Machine, Marks, Object, RUN_TIME_PART, Shape, Value};
 use crate::ir::Operator;
 use crate::library;
 
@@ -123,6 +123,11 @@ impl Machine<'_> {
 
     fn combine_data(&mut self, operator: Operator, left: &Value, right: &Value) -> Option<Value> {
         match operator {
+            Operator::Multiply => {
+                let (items, times) = (self.items(left)?, right.number()? as usize);
+                let length = items.len().saturating_mul(times).min(Object::MOST_ITEMS + 1);
+                Some(self.heap.list(items.into_iter().cycle().take(length).collect(), false))
+            }
             Operator::Add if left.wording().is_some() || right.wording().is_some() => {
                 Some(self.concatenate(&[left.clone(), right.clone()]))
             }

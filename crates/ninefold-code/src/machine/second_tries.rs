@@ -60,7 +60,7 @@ impl Machine<'_> {
         };
         let asides = |context| self.survey.asides_of_calls.get(&context);
         let is_repeated = |failed: &FailedCall| {
-            failed.caller == self.here.context
+            (failed.caller == self.here.context || Some(failed.caller) == self.caller_of_callback())
                 && asides(own) > asides(failed.context)
                 && failed.function.same(&Kind::Function(closure.clone()).into())
                 && are_same(&failed.arguments, arguments)

@@ -258,7 +258,7 @@ impl<'t> JavaScript<'t> {
         at.block(steps)
     }
 
-    /// Lowers to a chain of tests. A case with statements is taken not to fall into the next.
+    /// Lowers to a chain of tests. A case that falls into others gets a copy of their statements.
     fn switch(&mut self, node: Syntax<'t>) -> Node {
         const MOST_CASES: usize = 256;
         let at = node.place();
@@ -267,7 +267,7 @@ impl<'t> JavaScript<'t> {
         let (mut arms, mut default) = (Vec::new(), None);
         let (mut test, mut is_default) = (None, false);
         let cases = node.field("body").map(SyntaxExt::parts).unwrap_or_default();
-        for case in cases.into_iter().take(MOST_CASES) {
+        for (index, &case) in cases.iter().enumerate().take(MOST_CASES) {
             let place = case.place();
             match case.field("value") {
                 Some(value) => {
@@ -282,7 +282,8 @@ impl<'t> JavaScript<'t> {
             }
             let statements = case.fields("body");
             if !statements.is_empty() {
-                let body = self.sequence(statements, place);
+                let body =
+                    self.sequence(self.with_fallen_into(statements, &cases[index + 1..]), place);
                 match test.take().filter(|_| !is_default) {
                     Some(test) => arms.push((place, test, body)),
                     None => default = Some(body),
@@ -295,6 +296,31 @@ impl<'t> JavaScript<'t> {
             .fold(default, |rest, (place, test, body)| Some(place.branch(test, body, rest)));
         let steps = std::iter::once(subject).chain(chain).collect();
         at.node(Op::Labelled(at.start, at.block(steps).into()))
+    }
+
+    /// A case's statements, and those of the cases that it runs on into.
+    fn with_fallen_into(
+        &self,
+        mut statements: Vec<Syntax<'t>>,
+        following: &[Syntax<'t>],
+    ) -> Vec<Syntax<'t>> {
+        const MOST_FALLS: usize = 8;
+        for &case in following.iter().take(MOST_FALLS) {
+            let last = statements.last().map(|&it| match it.kind() {
+                "statement_block" => it.parts().pop().unwrap_or(it),
+                _ => it,
+            });
+            let jumps =
+                ["break_statement", "continue_statement", "return_statement", "throw_statement"];
+            // Copies of nested switches would multiply.
+            if last.is_some_and(|it| jumps.contains(&it.kind()))
+                || self.progress.text(case).contains("switch")
+            {
+                break;
+            }
+            statements.extend(case.fields("body"));
+        }
+        statements
     }
 
     fn repetition(&mut self, node: Syntax<'t>) -> Node {

@@ -26,6 +26,13 @@ impl<'t> Python<'t> {
             "lambda" => return self.function(node),
             "attribute" => self.attribute(node),
             "subscript" => {
+                if let Some(slice) = node.field("subscript").filter(|it| it.kind() == "slice") {
+                    let is_tail =
+                        slice.tokens().len() == 2 && self.progress.text(slice).ends_with(':');
+                    let start = self.optional(slice.first_part().filter(|_| is_tail), at);
+                    let method = at.member(self.child(node, "value"), "slice");
+                    return at.call(method, vec![Argument::Plain(start)]);
+                }
                 return at.index(self.child(node, "value"), self.child(node, "subscript"));
             }
             "call" => {

@@ -26,6 +26,10 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
         "list" | "tuple" | "set" | "frozenset" | "sorted" | "iter" | "Set" | "Array.from"
         | "collections.deque" => copy_list(m, first, at)?,
         "reversed" => reversed(m, first, at)?,
+        // An iterator over delays runs out.
+        "next" if m.failures() > 0 && m.items(&first).is_some() => {
+            take_next(m, &first, call.arguments)?
+        }
         "next" => m.any_item(&first, at)?,
         "dict" | "Object.assign" | "__assign" | "__spreadValues" | "__spreadProps" | "Map" => {
             let fresh = matches!(call.path, "dict" | "Map") || first.object().is_none();
@@ -248,6 +252,16 @@ fn copy_list(m: &mut Machine<'_>, source: Value, at: At) -> Flow {
             let item = m.any_item(&source, at)?;
             m.heap.list(vec![item], true)
         }
+    })
+}
+
+fn take_next(m: &mut Machine<'_>, iterator: &Value, arguments: &Arguments) -> Flow {
+    let items = iterator.object().map(|id| &mut m.heap.edit(id).items);
+    let taken = items.filter(|items| !items.is_empty()).map(|items| items.remove(0));
+    taken.or_else(|| arguments.positional.get(1).cloned()).ok_or_else(|| {
+        let error =
+            m.error(&super::error_classes("StopIteration", m.dialect), Value::unknown(), []);
+        Jump::Throw(m.blame(error))
     })
 }
 
