@@ -5,7 +5,7 @@ use ninefold_model::{Count, Jitter, Symptom, Wrapper};
 use super::{Library, METHODS, Request, status_of};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
-use crate::machine::{At, Flow, Jump, Machine, ObjectId, Value, backoff_of, seconds};
+use crate::machine::{Arguments, At, Flow, Jump, Machine, ObjectId, Value, backoff_of, seconds};
 
 const REQUESTS: Library = Library {
     name: "requests",
@@ -64,6 +64,9 @@ const CLIENTS: [&str; 9] = [
 /// Starts the keys under which a session keeps each adapter's retries. The URL prefix follows.
 const MOUNTED: &str = "%mounted ";
 
+/// Where a client keeps hooks that are added after it is made.
+const RESPONSE_HOOKS: [&str; 2] = ["hooks.response", "event_hooks.response"];
+
 pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let is_vendored = call.package() == "botocore" && call.chain.has("requests");
     let client = call.chain.call_named(&CLIENTS).filter(|_| call.chain.calls().count() == 2);
@@ -97,6 +100,12 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             }
             return Ok(Some(Value::null()));
         }
+        "append" if call.chain.name_from_end(1) == "response" => {
+            if let Some(client) = client {
+                m.heap.set(client.state, RESPONSE_HOOKS[0], call.arguments.nth(0));
+            }
+            return Ok(Some(Value::null()));
+        }
         "request" | "stream" | "urlopen" if is_direct => &["method", "url"],
         "send" if is_direct => &["request"],
         name if METHODS.contains(&name) && is_direct => &["url"],
@@ -121,11 +130,30 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         "urllib3" => Some(settings.written(m, "retries").filter(|retries| !retries.is_null())),
         _ => client.and_then(|client| mounted_retries(m, client.state, &request.url)).map(Some),
     };
-    match retries {
+    let response = match retries {
         Some(retries) => with_retries(m, &request, retries, symptom, call.at),
         None => request.outcome(m, Some(symptom)),
+    }?;
+    for hook in response_hooks(m, &settings, client.map(|client| client.state)) {
+        let result = m.call(&hook, Arguments::starting([response.clone()]), call.at)?;
+        m.settle(result).map_err(Jump::Throw)?;
     }
-    .map(Some)
+    Ok(Some(response))
+}
+
+/// The functions that see each response, and often raise for its status.
+fn response_hooks(m: &Machine<'_>, settings: &Settings, client: Option<ObjectId>) -> Vec<Value> {
+    let assigned = |key: &str| m.heap.field(client?, key).cloned();
+    let tables = ["hooks", "event_hooks"]
+        .into_iter()
+        .filter_map(|name| settings.written(m, name).or_else(|| assigned(name)));
+    let hooks = tables
+        .filter_map(|table| m.option(&table, "response"))
+        .chain(RESPONSE_HOOKS.into_iter().filter_map(assigned));
+    hooks
+        .flat_map(|it| m.items(&it).unwrap_or_else(|| vec![it]))
+        .filter(Value::is_function)
+        .collect()
 }
 
 /// The retries of the adapter with the longest prefix that a URL has. If too little of the URL is
