@@ -101,6 +101,7 @@ impl Machine<'_> {
             backoff: backoff_of(&[sleep]),
             give_up_after: None,
             retries_on: BySymptom::default(),
+            retries_permanent_errors: false,
             span,
         };
         trial.repeaters.push(Repeater { key: place, depth, wrapper, retries: true });

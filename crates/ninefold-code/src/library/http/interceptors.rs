@@ -123,6 +123,7 @@ fn wrapper(m: &Machine<'_>, sleeps: &[Option<(f64, f64)>], is_certain: bool, at:
         backoff: backoff_of(sleeps),
         give_up_after: None,
         retries_on: BySymptom::default(),
+        retries_permanent_errors: false,
         span,
     }
 }
