@@ -1,6 +1,7 @@
 //! The Amazon States Language, in its JSONPath and JSONata dialects.
 
 mod choice;
+mod parameters;
 mod task;
 
 use std::collections::HashMap;

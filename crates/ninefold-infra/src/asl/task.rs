@@ -99,6 +99,10 @@ impl<'a> Definition<'a> {
             ("glue", "startJobRun") => argument("JobName"),
             _ => None,
         };
+        // A function's payload is for its code, and can be long.
+        if (service.as_str(), action) != ("lambda", "invoke") {
+            task.parameters = self.parameters(&arguments, service == "http");
+        }
         task.service = Some(service);
         task.operation = operation;
     }

@@ -59,6 +59,10 @@ impl<'a> Property<'a> {
         self.value.alternatives().iter().any(|value| matches!(value.shape, Shape::Map(..)))
     }
 
+    pub(crate) fn is_list(&self) -> bool {
+        self.value.alternatives().iter().any(|value| matches!(value.shape, Shape::List(_)))
+    }
+
     pub(crate) fn get(&self, key: &str) -> Self {
         self.with(self.scope.field(&self.value, key))
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ninefold_model::Identity;
-use ninefold_syntax::{Entry, Node, Value};
+use ninefold_syntax::{Entry, Node, Span, Value};
 
 use super::value::Dialect;
 use super::{Evaluator, Property, Scope, shortened};
@@ -93,6 +93,11 @@ impl<'a> Resource<'a> {
 
     pub(crate) fn node(self) -> &'a Node {
         &self.entry.value
+    }
+
+    /// Its whole declaration.
+    pub(crate) fn extent(self) -> Span {
+        self.entry.span()
     }
 
     pub(crate) fn declaration(self) -> Declaration {

@@ -21,6 +21,10 @@ impl Property<'_> {
         self.scope.flatten(&self.value)
     }
 
+    pub(crate) fn string(&self) -> Option<String> {
+        self.text().map(|text| text.to_string())
+    }
+
     /// Its text, if that is the deployed value.
     pub(crate) fn settled(&self) -> Option<Arc<str>> {
         self.scope.settle(&self.value).ok()

@@ -30,7 +30,9 @@ impl<'a> Linker<'a> {
         let scheduled = rule.get("ScheduleExpression").text().is_some_and(|it| !it.is_empty());
         for target in rule.get("Targets").items() {
             let sender = Sender::Rule { scheduled, delivery: delivery_policy(&target) };
-            let link = Link::new(&identity, sender).disabled_if(is_disabled(&rule.properties()));
+            let link = Link::new(&identity, sender)
+                .scheduled_by(&rule.get("ScheduleExpression"))
+                .disabled_if(is_disabled(&rule.properties()));
             self.add_event_target(&link, &target.get("Arn"), &target);
         }
     }
@@ -38,6 +40,7 @@ impl<'a> Linker<'a> {
     pub(super) fn schedule(&mut self, schedule: Resource<'a>) {
         let target = schedule.get("Target");
         let link = Link::new(&schedule.identity(), Sender::Scheduler(delivery_policy(&target)))
+            .scheduled_by(&schedule.get("ScheduleExpression"))
             .disabled_if(is_disabled(&schedule.properties()));
         self.add_event_target(&link, &target.get("Arn"), &target);
     }

@@ -13,9 +13,11 @@ mod unmodelled;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ninefold_model::{
     App, FunctionId, FunctionName, Given, Identity, Invocation, Sender, Target, Trigger,
+    firing_period,
 };
 
 use self::permissions::Principal;
@@ -73,6 +75,7 @@ struct Link {
     is_disabled: bool,
     /// The API or function URL through which a GET request reaches it.
     served_by: Option<Arc<str>>,
+    period: Option<Duration>,
 }
 
 impl Link {
@@ -83,11 +86,16 @@ impl Link {
             invocation: Given::Unset,
             is_disabled: false,
             served_by: None,
+            period: None,
         }
     }
 
     fn invoking(self, invocation: Given<Invocation>) -> Self {
         Self { invocation, ..self }
+    }
+
+    fn scheduled_by(self, expression: &Property<'_>) -> Self {
+        Self { period: expression.text().as_deref().and_then(firing_period), ..self }
     }
 
     fn disabled_if(self, is_disabled: bool) -> Self {
@@ -140,8 +148,8 @@ impl<'a> Linker<'a> {
         if let Some(api) = &link.served_by {
             self.served.entry(api.clone()).or_default().push(self.app.triggers.len());
         }
-        let Link { identity, sender, invocation, .. } = link.clone();
-        self.app.triggers.push(Trigger { identity, sender, target, invocation, cdn: None });
+        let Link { identity, sender, invocation, period, .. } = link.clone();
+        self.app.triggers.push(Trigger { identity, sender, target, invocation, cdn: None, period });
     }
 
     fn add_call(&mut self, link: &Link, service: &str, operation: Option<&str>) {

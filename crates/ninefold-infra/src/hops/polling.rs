@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use ninefold_model::{Given, Identity, Poller, Polling, Sender, Stream, StreamKind};
+use ninefold_syntax::Span;
 
 use super::{Link, Linker, invocation_type};
 use crate::arn::Arn;
 use crate::evaluate::{Property, Resource};
 use crate::services::{botocore_name, delivery_operation};
-use crate::translate::Named;
+use crate::translate::{Named, destination};
 
 #[derive(Clone, Copy)]
 pub(super) enum SourceKind {
@@ -125,6 +126,7 @@ impl<'a> Linker<'a> {
         let polling = polling(settings, *poller);
         let kind = match polled.kind {
             SourceKind::Queue => {
+                let polling = Polling { stream_settings: stream_settings(settings), ..polling };
                 return Sender::Queue { queue: catalog.queue(source, from), polling };
             }
             SourceKind::Broker => return Sender::Broker(polling),
@@ -159,8 +161,8 @@ impl<'a> Linker<'a> {
                 .map(|age| age.map(Duration::from_secs)),
             bisect: (settings.get("BisectBatchOnFunctionError").flag())
                 .or(on_partial_failure.given("", |text| Some(text == "AUTOMATIC_BISECT"))),
-            has_failure_destination: on_failure.get("Destination").may_be_set()
-                || settings.get("DeadLetterConfig").get("Arn").may_be_set(),
+            on_failure: destination(&on_failure.get("Destination"))
+                .or_else(|| destination(&settings.get("DeadLetterConfig").get("Arn"))),
             retention,
         })
     }
@@ -179,7 +181,24 @@ pub(super) fn polling(settings: &Property<'_>, poller: Poller) -> Polling {
         batch_size: settings.get("BatchSize").count(),
         batch_window: settings.get("MaximumBatchingWindowInSeconds").seconds(),
         reports_item_failures,
+        stream_settings: Vec::new(),
     }
+}
+
+fn stream_settings(settings: &Property<'_>) -> Vec<(String, Span)> {
+    const KEYS: [&str; 4] = [
+        "MaximumRetryAttempts",
+        "MaximumRecordAgeInSeconds",
+        "BisectBatchOnFunctionError",
+        "DestinationConfig",
+    ];
+    let written = |key: &str| {
+        let setting = settings.get(key);
+        // What a macro or a condition may set is not known to be written.
+        let is_written = setting.may_be_set() && setting.doubt().is_none();
+        is_written.then(|| (key.to_owned(), setting.span().clone()))
+    };
+    KEYS.into_iter().filter_map(written).collect()
 }
 
 fn is_in_queue_mode(settings: &Property<'_>) -> bool {

@@ -111,7 +111,12 @@ impl<'a> Linker<'a> {
                 return Vec::new();
             }
         };
-        vec![Link::new(&identity, sender).disabled_if(is_disabled(&settings))]
+        let schedule = settings.get("Schedule").or(|| settings.get("ScheduleExpression"));
+        vec![
+            Link::new(&identity, sender)
+                .scheduled_by(&schedule)
+                .disabled_if(is_disabled(&settings)),
+        ]
     }
 
     /// With `SqsSubscription` the function polls a queue, which SAM makes if none is named.
@@ -125,15 +130,9 @@ impl<'a> Linker<'a> {
             let arn = through.get("QueueArn").text().unwrap_or_default();
             self.context.catalog.queue(&arn, event)
         } else if through.flag().value() == Some(&true) {
-            self.app.queues.push(Queue {
-                holds_failures: false,
-                identity: owner
-                    .scope
-                    .identity(&format!("{}{}Queue", owner.id(), event.name), through.span()),
-                visibility_timeout: Given::Unset,
-                retention: Given::Unset,
-                redrive: None,
-            });
+            let id = format!("{}{}Queue", owner.id(), event.name);
+            let identity = owner.scope.identity(&id, through.span());
+            self.app.queues.push(Queue::plain(identity, owner.scope.generated(&id)));
             Some(QueueId(self.app.queues.len() - 1))
         } else {
             return Sender::Topic(HttpDeliveryPolicy::default());

@@ -1,6 +1,6 @@
 //! Finds the queues that hold what failed elsewhere.
 
-use ninefold_model::App;
+use ninefold_model::{App, Destination};
 
 use super::Catalog;
 use crate::evaluate::{Property, Resource};
@@ -25,6 +25,11 @@ fn settings(kind: &str) -> &'static [&'static str] {
         ],
         _ => &[],
     }
+}
+
+/// The destination whose ARN a setting holds, if it is set.
+pub(crate) fn destination(arn: &Property<'_>) -> Option<Destination> {
+    Some(Destination { arn: arn.string().filter(|arn| !arn.is_empty())?, span: arn.span().clone() })
 }
 
 pub(super) fn mark<'a>(catalog: &Catalog<'a>, resource: Resource<'a>, app: &mut App) {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use ninefold_model::{App, AsyncSettings, Function, FunctionName, Given, Host};
+use ninefold_model::{App, AsyncSettings, Destination, Function, FunctionName, Given, Host};
 use ninefold_syntax::Span;
 
 use super::grants::Grants;
-use super::{Context, Named, programs};
+use super::{Context, Named, destination, programs};
 use crate::evaluate::{Property, Resource};
 use crate::hops::remark_outside;
 
@@ -14,7 +14,6 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
     let identity = resource.identity();
     let (host, timeout) = host_and_timeout(resource);
     let dead_letter = resource.get("DeadLetterQueue").or(|| resource.get("DeadLetterConfig"));
-    let has_dead_letter = dead_letter.get("TargetArn").may_be_set();
     let config = resource.get("EventInvokeConfig");
     let is_sam = resource.kind == "AWS::Serverless::Function";
     let own_settings = (is_sam && config.may_be_set()).then(|| {
@@ -27,7 +26,7 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
         timeout,
         reserved_concurrency: resource.get("ReservedConcurrentExecutions").count(),
         async_settings: own_settings.into_iter().collect(),
-        dead_letter: has_dead_letter.then(|| dead_letter.span().clone()),
+        dead_letter: destination(&dead_letter.get("TargetArn")),
         granted_services: grants.of_function(&context.catalog, resource, &identity),
         calls: None,
         batch_reply: None,
@@ -72,8 +71,15 @@ fn async_settings(config: &Property<'_>, qualifier: Option<&str>, span: Span) ->
         qualifier: qualifier.filter(|&qualifier| qualifier != "$LATEST").map(str::to_owned),
         retries: config.get("MaximumRetryAttempts").count_in(0..=2),
         max_event_age: config.get("MaximumEventAgeInSeconds").seconds(),
+        on_failure: on_failure(&config.get("DestinationConfig").get("OnFailure")),
         span,
     }
+}
+
+/// SAM makes the queue or topic if only its `Type` is given.
+fn on_failure(setting: &Property<'_>) -> Option<Destination> {
+    let made = || Destination { arn: String::new(), span: setting.span().clone() };
+    destination(&setting.get("Destination")).or_else(|| setting.get("Type").may_be_set().then(made))
 }
 
 /// Gives an `AWS::Lambda::EventInvokeConfig` to its function.

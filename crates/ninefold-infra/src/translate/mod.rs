@@ -6,6 +6,7 @@ mod dead_letters;
 mod documents;
 mod functions;
 mod grants;
+mod monitoring;
 mod programs;
 mod queues;
 mod workflows;
@@ -17,6 +18,7 @@ use ninefold_syntax::Files;
 
 pub(crate) use self::catalog::{Catalog, Named};
 pub(crate) use self::connectors::connectors;
+pub(crate) use self::dead_letters::destination;
 pub(crate) use self::documents::Documents;
 pub(crate) use self::functions::published_alias;
 use self::grants::Grants;
@@ -57,12 +59,18 @@ pub(crate) fn translate<'a>(
         functions: catalog.all(Named::Function).iter().map(function).collect(),
         workflows: catalog.all(Named::Workflow).iter().map(workflow).collect(),
         queues: catalog.all(Named::Queue).iter().map(|&resource| queues::queue(resource)).collect(),
+        topics: catalog.all(Named::Topic).iter().map(|&resource| queues::topic(resource)).collect(),
         ..App::default()
     };
     for &resource in &resources {
-        if resource.kind == "AWS::Lambda::EventInvokeConfig" {
-            functions::attach_async_settings(&context, resource, &mut app);
+        match resource.kind {
+            "AWS::Lambda::EventInvokeConfig" => {
+                functions::attach_async_settings(&context, resource, &mut app);
+            }
+            "AWS::CloudWatch::Alarm" => app.alarms.push(monitoring::alarm(resource)),
+            _ => {}
         }
+        app.suppressions.extend(monitoring::suppressions(resource));
         dead_letters::mark(catalog, resource, &mut app);
         remark_if_unread(resource, remarks);
     }

@@ -1,12 +1,14 @@
-//! SQS queues.
+//! SQS queues and SNS topics.
 
-use ninefold_model::{Given, Queue, Redrive};
+use ninefold_model::{Given, Inbox, Queue, Redrive, Topic};
 
+use super::destination;
 use crate::evaluate::{Property, Resource};
 
 pub(super) fn queue(resource: Resource<'_>) -> Queue {
     Queue {
         identity: resource.identity(),
+        inbox: inbox(resource, "FifoQueue"),
         visibility_timeout: resource.get("VisibilityTimeout").seconds(),
         retention: resource.get("MessageRetentionPeriod").seconds(),
         redrive: redrive(&resource.get("RedrivePolicy").json()),
@@ -14,9 +16,22 @@ pub(super) fn queue(resource: Resource<'_>) -> Queue {
     }
 }
 
+pub(super) fn topic(resource: Resource<'_>) -> Topic {
+    Topic { identity: resource.identity(), inbox: inbox(resource, "FifoTopic") }
+}
+
+fn inbox(resource: Resource<'_>, fifo_key: &str) -> Inbox {
+    Inbox {
+        deployed_name: resource.deployed_name().to_string(),
+        is_fifo: resource.get(fifo_key).flag(),
+        content_based_deduplication: resource.get("ContentBasedDeduplication").flag(),
+    }
+}
+
 fn redrive(policy: &Property<'_>) -> Option<Redrive> {
     let count = policy.get("maxReceiveCount");
-    if !count.may_be_set() && !policy.get("deadLetterTargetArn").may_be_set() {
+    let destination = destination(&policy.get("deadLetterTargetArn"));
+    if !count.may_be_set() && destination.is_none() {
         return None;
     }
     let span = policy.span().clone();
@@ -24,5 +39,5 @@ fn redrive(policy: &Property<'_>) -> Option<Redrive> {
         (Given::Unset, Some(reason)) => Given::Unknown(reason.to_string(), span.clone()),
         (count, _) => count,
     };
-    Some(Redrive { max_receive_count, span })
+    Some(Redrive { max_receive_count, destination, span })
 }

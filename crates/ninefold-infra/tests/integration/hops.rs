@@ -87,7 +87,7 @@ fn a_mapping_is_read_with_its_source() {
     assert_eq!([shown(&stream.bisect), shown(&stream.retention)], ["true", "172800s"]);
     assert_eq!(shown(&stream.polling.batch_size), "50");
     assert_eq!(shown(&stream.polling.reports_item_failures), "true");
-    assert!(stream.has_failure_destination);
+    assert!(stream.on_failure.is_some());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use ninefold_syntax::{Source, Span};
 
-use crate::{BatchReply, Call, Given, Identity, PackageVersion, Text};
+use crate::{BatchReply, Call, Destination, Given, Identity, PackageVersion, Text};
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -18,8 +18,8 @@ pub struct Function {
     pub timeout: Given<Duration>,
     pub reserved_concurrency: Given<u64>,
     pub async_settings: Vec<AsyncSettings>,
-    /// Where the function's own dead-letter queue or topic is set.
-    pub dead_letter: Option<Span>,
+    /// The function's own dead-letter queue or topic.
+    pub dead_letter: Option<Destination>,
     /// botocore's names for the services that its policies allow, without logging, tracing,
     /// networking and what its triggers need. Used when the code can't be read.
     pub granted_services: Vec<String>,
@@ -98,5 +98,6 @@ pub struct AsyncSettings {
     pub qualifier: Option<String>,
     pub retries: Given<u64>,
     pub max_event_age: Given<Duration>,
+    pub on_failure: Option<Destination>,
     pub span: Span,
 }

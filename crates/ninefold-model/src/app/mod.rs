@@ -2,9 +2,12 @@
 
 mod call;
 mod conduct;
+mod failure;
 mod function;
+mod inbox;
 mod monitoring;
 mod package;
+mod schedule;
 mod trigger;
 mod workflow;
 
@@ -12,9 +15,12 @@ use ninefold_syntax::Span;
 
 pub use call::*;
 pub use conduct::*;
+pub use failure::*;
 pub use function::*;
+pub use inbox::*;
 pub use monitoring::*;
 pub use package::*;
+pub use schedule::*;
 pub use trigger::*;
 pub use workflow::*;
 
@@ -26,6 +32,7 @@ pub struct App {
     pub functions: Vec<Function>,
     pub workflows: Vec<Workflow>,
     pub queues: Vec<Queue>,
+    pub topics: Vec<Topic>,
     pub triggers: Vec<Trigger>,
     pub alarms: Vec<Alarm>,
     pub suppressions: Vec<Suppression>,

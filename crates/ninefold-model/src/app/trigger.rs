@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ninefold_syntax::Span;
 
-use crate::{FunctionId, Given, Identity, Invocation, QueueId, WorkflowId};
+use crate::{Destination, FunctionId, Given, Identity, Invocation, QueueId, WorkflowId};
 
 #[derive(Clone, Debug)]
 pub struct Trigger {
@@ -18,6 +18,8 @@ pub struct Trigger {
     /// A CloudFront distribution that forwards GET requests to the sender. The reader gives the
     /// trigger once without it and once for each such distribution.
     pub cdn: Option<Cdn>,
+    /// The shortest time between firings, if it is a schedule that can be read.
+    pub period: Option<Duration>,
 }
 
 #[derive(Clone, Debug)]
@@ -114,23 +116,6 @@ pub enum Service {
     Ses,
 }
 
-#[derive(Clone, Debug)]
-pub struct Queue {
-    pub identity: Identity,
-    pub visibility_timeout: Given<Duration>,
-    pub retention: Given<Duration>,
-    /// `None` if it has no redrive policy. A policy that can't be evaluated has an unknown count.
-    pub redrive: Option<Redrive>,
-    /// It is something's dead-letter queue or failure destination.
-    pub holds_failures: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Redrive {
-    pub max_receive_count: Given<u64>,
-    pub span: Span,
-}
-
 /// What event source mappings and pipes have in common.
 #[derive(Clone, Debug)]
 pub struct Polling {
@@ -139,6 +124,8 @@ pub struct Polling {
     pub batch_window: Given<Duration>,
     /// A mapping's `ReportBatchItemFailures`.
     pub reports_item_failures: Given<bool>,
+    /// The settings that only streams take, if they are written on a mapping that reads a queue.
+    pub stream_settings: Vec<(String, Span)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,7 +148,7 @@ pub struct Stream {
     /// `None` is the -1 that means no limit.
     pub max_record_age: Given<Option<Duration>>,
     pub bisect: Given<bool>,
-    pub has_failure_destination: bool,
+    pub on_failure: Option<Destination>,
     /// A Kinesis stream's retention. `Unknown` if the stream is declared elsewhere.
     pub retention: Given<Duration>,
 }

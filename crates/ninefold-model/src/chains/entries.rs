@@ -67,7 +67,7 @@ pub(super) fn implied(function: &Function) -> Vec<Entry> {
         qualifier: qualifier.cloned(),
     };
     match &function.async_settings[..] {
-        [] => function.dead_letter.iter().map(|span| entry(span, None)).collect(),
+        [] => function.dead_letter.iter().map(|queue| entry(&queue.span, None)).collect(),
         all => {
             all.iter().map(|settings| entry(&settings.span, settings.qualifier.as_ref())).collect()
         }

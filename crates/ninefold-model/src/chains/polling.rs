@@ -151,9 +151,7 @@ fn stream_retries(stream: &Stream, retries_on: Matcher) -> Layer {
                 at,
             );
         }
-        StreamKind::Kafka
-            if stream.has_failure_destination && attempts.value == Count::Unbounded =>
-        {
+        StreamKind::Kafka if stream.on_failure.is_some() && attempts.value == Count::Unbounded => {
             let origin = Origin::Default("default with a destination".into());
             attempts =
                 Valued { value: Count::from_retries(KAFKA_RETRIES_WITH_DESTINATION), origin };
