@@ -88,6 +88,7 @@ fn read_code(app: &mut App, files: &Files) -> Coverage {
         coverage.functions_resolved +=
             usize::from(is_read && reading.gaps.iter().all(|gap| gap.kind != GapKind::Call));
         function.calls = reading.calls;
+        function.batch_reply = reading.batch_reply;
         function.packages = reading.packages;
         app.gaps.extend(reading.gaps);
     }

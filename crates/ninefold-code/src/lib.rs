@@ -15,7 +15,7 @@ mod versions;
 
 use std::collections::BTreeMap;
 
-use ninefold_model::{Call, Function, Gap, PackageVersion};
+use ninefold_model::{BatchReply, Call, Function, Gap, PackageVersion};
 use ninefold_syntax::Files;
 
 use machine::ModuleCache;
@@ -28,10 +28,12 @@ pub struct CodeReader<'a> {
 }
 
 /// What one function's code does.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Reading {
     /// `None` if the code was not found or could not be read.
     pub calls: Option<Vec<Call>>,
+    /// Set if the handler can return a list of failed items.
+    pub batch_reply: Option<BatchReply>,
     pub packages: BTreeMap<String, PackageVersion>,
     pub gaps: Vec<Gap>,
 }
@@ -45,9 +47,12 @@ impl<'a> CodeReader<'a> {
     pub fn read(&self, function: &Function) -> Reading {
         let project = match self.projects.open(function) {
             Ok(project) => project,
-            Err(gap) => return Reading { calls: None, packages: BTreeMap::new(), gaps: vec![gap] },
+            Err(gap) => return Reading { gaps: vec![gap], ..Reading::default() },
         };
-        let (calls, gaps) = analysis::analyse(function, &project, &self.modules);
-        Reading { packages: project.packages(calls.as_deref().unwrap_or_default()), calls, gaps }
+        let reading = analysis::analyse(function, &project, &self.modules);
+        Reading {
+            packages: project.packages(reading.calls.as_deref().unwrap_or_default()),
+            ..reading
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! What stands between Lambda and the program's functions: routers, middleware and batch processors.
 
-use super::{Answer, Use};
-use crate::machine::{Arguments, At, Flow, Jump, Machine, Marks, Object, ObjectId, Shape, Value};
+use super::{Answer, Use, batch_reply};
+use crate::machine::{
+    Arguments, At, Flow, Jump, Machine, Marks, Object, ObjectId, Shape, Source, Value,
+};
 
 /// Packages that keep the functions they are given as routes, or run such routes for an event. All
 /// of them turn an error into a response.
@@ -46,6 +48,8 @@ const HTTP_ERRORS: [&str; 7] = [
     "ServiceUnavailableError",
     "UnauthorizedError",
 ];
+
+const MIDDY_BATCH: &str = "@middy/sqs-partial-batch-failure";
 
 /// Where the classes that `exception_handler` was given are kept.
 const HANDLED: &str = "%handled";
@@ -97,7 +101,13 @@ fn router(m: &mut Machine<'_>, call: &Use<'_>, catches_all: bool) -> Answer {
     let routes = m.heap.get(ObjectId::ROUTES).items.clone();
     let flow = m.fork(call.at, routes.len(), &mut |m, way| {
         let flow = m.in_case(way, |m| m.call(&routes[way], Arguments::starting([]), call.at));
-        let Err(error) = m.settled(flow)? else { return Ok(Value::unknown()) };
+        let error = match m.settled(flow)? {
+            Ok(response) => {
+                m.note_escape(&response);
+                return Ok(Value::unknown());
+            }
+            Err(error) => error,
+        };
         let classes = m.heap.field(ObjectId::PACKAGE_STATE, HANDLED);
         let handled = classes.is_some_and(|classes| m.is_instance(&error, classes) == Some(true));
         let is_http = m.error_types(&error).iter().any(|name| HTTP_ERRORS.contains(&name.as_str()))
@@ -105,24 +115,30 @@ fn router(m: &mut Machine<'_>, call: &Use<'_>, catches_all: bool) -> Answer {
         if error.marks.failed && !(catches_all || handled || is_http) {
             return Err(Jump::Throw(error));
         }
-        m.handling_error(error, call.at, |_| Ok(Value::unknown()))
+        m.handling_error(error, call.at, |_| Ok(Value::unknown().marked(Marks::FAILED)))
     });
     flow.map(Some)
 }
 
 /// Powertools' batch processors, which report each record whose handler throws.
 fn batch(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
-    let Some(handler) = call.function().cloned() else { return Ok(None) };
     let at = call.at;
+    let Some(handler) = call.function().cloned() else {
+        return Ok((call.name() == "response").then(|| batch_reply::sound(m, at)));
+    };
     let process = move |m: &mut Machine<'_>| {
-        let flow = m.call(&handler, Arguments::starting([]), at);
-        if m.settled(flow)?.is_err_and(|error| error.marks.failed) {
-            m.note_reported(at);
+        let flow = m.call(&handler, Arguments::starting([Value::from_source(Source::Event)]), at);
+        match m.settled(flow)? {
+            Ok(result) => m.note_escape(&result),
+            Err(error) if error.marks.failed => m.note_reported(at),
+            Err(_) => {}
         }
         Ok(Value::unknown())
     };
     if !call.name().ends_with("batch_processor") {
-        return process(m).map(Some);
+        let result = process(m)?;
+        let responds = call.name().replace('_', "").to_lowercase().contains("partialresponse");
+        return Ok(Some(if responds { batch_reply::sound(m, at) } else { result }));
     }
     Ok(Some(Value::native(move |_, decorated, _| {
         let process = process.clone();
@@ -191,6 +207,8 @@ fn run_middy(
     let request = m.heap.record([("event", arguments.nth(0)), ("context", arguments.nth(1))], true);
     let uses =
         |package: &str| stack.iter().filter_map(Value::chain).any(|it| &*it.package == package);
+    let reporter = stack.iter().filter_map(Value::chain).find(|it| &*it.package == MIDDY_BATCH);
+    m.survey.reports_failures = reporter.and_then(|it| it.made()).map(|made| made.at);
     let hooks = |m: &mut Machine<'_>, name: &str| {
         let hooks: Vec<_> =
             stack.iter().filter_map(|it| m.heap.field(it.object()?, name)).cloned().collect();
@@ -206,7 +224,7 @@ fn run_middy(
         m.settled(flow)?.map_err(Jump::Throw).and_then(|result| hooks(m, "after").map(|_| result));
     let error = match m.settled(flow)? {
         Ok(result) => {
-            if uses("@middy/sqs-partial-batch-failure") && m.test(&result, at).1.failed {
+            if reporter.is_some() && m.test(&result, at).1.failed {
                 m.note_reported(at);
             }
             return Ok(result);
@@ -217,7 +235,7 @@ fn run_middy(
     m.set_member(&request, &"response".into(), Value::null());
     let answered = m.handling_error(error.clone(), at, |m| hooks(m, "onError"))?;
     let response = m.option(&request, "response").or(Some(answered).filter(|it| !it.is_null()));
-    if uses("@middy/sqs-partial-batch-failure") {
+    if reporter.is_some() {
         m.note_reported(at);
     } else if response.is_none() && !uses("@middy/http-error-handler") {
         return Err(Jump::Throw(error));

@@ -2,11 +2,14 @@
 //! libraries and frameworks. Each model recognises calls by the chain that leads to them.
 
 mod aws;
+pub(crate) mod batch_reply;
 mod frameworks;
 mod http;
 mod language;
 mod packages;
+mod provenance;
 mod retry;
+mod sent;
 mod settings;
 
 pub(crate) use aws::item_of;
@@ -14,10 +17,14 @@ pub(crate) use language::{
     Outcome, between, call_method, error_classes, is_error_class, names_class,
 };
 pub(crate) use packages::{bundled_name, is_star_export, package};
+pub(crate) use provenance::member_lineage;
 pub(crate) use retry::{combine, iterate_attempts};
+pub(crate) use sent::merge_parameter;
 
+use self::provenance::Outside;
 use crate::machine::{
-    Arguments, At, BUILTIN, Chain, Flow, Jump, Machine, Made, Marks, ObjectId, Value,
+    Arguments, At, BUILTIN, Chain, Flow, Jump, Lineage, Machine, Made, Marks, ObjectId, Source,
+    Value,
 };
 
 /// A call of something foreign.
@@ -60,9 +67,11 @@ impl Use<'_> {
     }
 }
 
+/// Calls something foreign, whose own lineage is `own`.
 pub(crate) fn call_foreign(
     m: &mut Machine<'_>,
     callee: &Chain,
+    own: Lineage,
     arguments: Arguments,
     at: At,
 ) -> Flow {
@@ -70,25 +79,51 @@ pub(crate) fn call_foreign(
     let state = m.heap.scope(None);
     let chain = callee.called(Made { arguments: arguments.clone(), at, state });
     let call = Use { callee, chain: &chain, arguments: &arguments, at };
+    let outside = Outside { name: chain.name(), own, arguments: &arguments };
     m.spend(2 + chain.steps.len() / 4);
     for model in MODELS {
         if let Some(result) = model(m, &call)? {
-            return Ok(result);
+            let result = outside.modelled(m, result);
+            return Ok(provenance::drawn(m, &call, result));
         }
     }
-    let is_data = &*chain.package == BUILTIN || chain.steps.len() >= Chain::LONGEST;
-    let fallback = if is_data { Value::unknown() } else { chain.clone().into() };
-    if packages::never_runs_arguments(&chain) && !arguments.decorates {
-        return Ok(fallback.marked(marks));
+    if !provenance::is_logging(&chain) {
+        m.note_outside_call(&arguments);
     }
-    Ok(call_unknown(m, arguments, at)?.unwrap_or(fallback).marked(marks))
+    let is_data = &*chain.package == BUILTIN || chain.steps.len() >= Chain::LONGEST;
+    let mut result = if is_data { Value::unknown() } else { chain.clone().into() };
+    if !packages::never_runs_arguments(&chain) || arguments.decorates {
+        result = call_unknown(m, &arguments, at)?.unwrap_or(result);
+    }
+    // A command keeps its input for `send`, and a resource its name.
+    if !aws::is_sdk(&chain) {
+        result = outside.unmodelled(m, result);
+    }
+    Ok(provenance::drawn(m, &call, result).marked(marks))
+}
+
+/// Calls a value that was lost track of, or a method of it.
+pub(crate) fn call_lost(
+    m: &mut Machine<'_>,
+    target: &Value,
+    name: &str,
+    arguments: Arguments,
+    at: At,
+) -> Flow {
+    let result = call_unknown(m, &arguments, at)?.into();
+    let own = if target.is_unknown() && target.marks.lineage.is_filler {
+        target.marks.lineage
+    } else {
+        m.whole_lineage(target)
+    };
+    Ok(Outside { name, own, arguments: &arguments }.unmodelled(m, result))
 }
 
 /// Calls something that no model knows, and gives a result only if it is handed a function.
 ///
 /// While modules load, it is taken to wrap that function. Once the handler runs, it is taken to
 /// call it and to pass on its failure.
-pub(crate) fn call_unknown(m: &mut Machine<'_>, arguments: Arguments, at: At) -> Answer {
+fn call_unknown(m: &mut Machine<'_>, arguments: &Arguments, at: At) -> Answer {
     let functions: Vec<_> = arguments.values().filter(|value| value.is_function()).collect();
     let Some(&first) = functions.first().filter(|_| !arguments.constructs) else { return Ok(None) };
     if !m.invoked || arguments.decorates {
@@ -112,6 +147,7 @@ pub(crate) fn member_of(m: &mut Machine<'_>, chain: &Chain, name: &str) -> Value
         }
         ("math", "", "inf") | (BUILTIN, "Number", "POSITIVE_INFINITY") => f64::INFINITY.into(),
         ("typing", "", "TYPE_CHECKING") => false.into(),
+        ("aws_lambda_powertools", _, "current_event") => Value::from_source(Source::Event),
         (_, own, "__name__") => own.into(),
         (_, _, "default")
             if chain.made().is_none() && !m.is_python() && !chain.has("retryPresets") =>

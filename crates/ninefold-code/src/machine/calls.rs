@@ -165,7 +165,9 @@ impl Machine<'_> {
                 machine.call(&bound.0, Arguments { this: bound.1.clone(), ..arguments }, at)
             }
             Kind::Native(native) => native(machine, arguments, at),
-            Kind::Foreign(chain) => library::call_foreign(machine, chain, arguments, at),
+            Kind::Foreign(chain) => {
+                library::call_foreign(machine, chain, callee.marks.lineage, arguments, at)
+            }
             Kind::Object(id) if machine.heap.get(*id).shape == Shape::Class => {
                 machine.instantiate(*id, arguments, at)
             }
@@ -179,7 +181,7 @@ impl Machine<'_> {
             // An unknown wrapper ran its function at once, and this is what came of it.
             Kind::Promise(_) => Ok(callee.clone()),
             Kind::Null => Ok(Value::null()),
-            _ => library::call_unknown(machine, arguments, at).map(Value::from),
+            _ => library::call_lost(machine, callee, "", arguments, at),
         })
     }
 
@@ -216,6 +218,7 @@ impl Machine<'_> {
         };
         let earlier = alike().find(same_job).map(|other| (other.first, other.failures));
         if alike().count() > 4 || callers().count() > Self::DEEPEST_CALL {
+            arguments.values().for_each(|it| self.note_escape(it));
             return Ok(Value::unknown());
         }
         if let Some((first, failures)) = earlier {
@@ -223,6 +226,7 @@ impl Machine<'_> {
                 self.survey.recursions.insert(at);
             }
             if self.failures() == failures || self.survey.recursions.contains(&at) {
+                arguments.values().for_each(|it| self.note_escape(it));
                 return Ok(Value::unknown());
             }
             (frame.first, frame.context, frame.caller) =

@@ -296,6 +296,6 @@ impl Machine<'_> {
             self.binary(Operator::NotEqual, value, &0.0.into(), at);
         }
         let contents = value.object().map(|id| self.heap.get(id).marks()).unwrap_or_default();
-        (self.truth(value), value.marks | contents)
+        (self.truth(value), value.marks.blurred() | contents)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Marks, Value};
+use super::{Lineage, Marks, Value};
 use crate::ir::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +39,10 @@ pub(crate) struct Object {
     pub usual: bool,
     /// A scope's enclosing scope, or an instance's class.
     pub parent: Option<ObjectId>,
+    /// Which of the survey's calls it is the reply of.
+    pub reply_of: Option<u8>,
+    /// An item that a list gains when something fails.
+    pub unusual_item: Option<Rc<Value>>,
 }
 
 /// The objects that one branch changed, as it left them.
@@ -163,6 +167,8 @@ impl Heap {
         for (&id, changed) in changes {
             let object = self.edit(id);
             object.usual |= object.items.len() != changed.items.len();
+            let gained = changed.items.get(object.items.len()).cloned().map(Rc::new);
+            object.unusual_item = gained.or_else(|| changed.unusual_item.clone());
             for (name, value) in &changed.fields {
                 match object.fields.get_mut(name) {
                     Some(current) => current.marks.usual |= !current.same(value),
@@ -194,12 +200,13 @@ impl Object {
     /// The marks of anything worked out from how much it holds.
     pub(crate) fn marks(&self) -> Marks {
         let failed = self.items.iter().any(|item| item.marks.failed);
-        Marks { failed, usual: self.usual, varying: false }
+        Marks { failed, usual: self.usual, ..Marks::default() }
     }
 
     /// Any one of its items or fields.
     pub(crate) fn any_value(&self) -> Value {
-        let rest = self.open.then(Value::unknown);
+        let filler = Lineage { is_filler: true, ..Lineage::NONE };
+        let rest = self.open.then(|| Value::unknown().descended(filler));
         Value::any_of(self.items.iter().chain(self.fields.values()).cloned().chain(rest))
     }
 
@@ -211,7 +218,7 @@ impl Object {
         };
         for (name, value) in &mut self.fields {
             match other.fields.get(name) {
-                Some(theirs) if value.same(theirs) => value.marks = value.marks | theirs.marks,
+                Some(theirs) if value.same(theirs) => value.marks = Marks::either(value, theirs),
                 Some(theirs) => *value = value.clone().join(theirs.clone()),
                 None => *value = absent(value, self.shape),
             }
@@ -223,6 +230,7 @@ impl Object {
         }
         self.open |= other.open || self.items.len() != other.items.len();
         self.usual |= other.usual;
+        self.unusual_item = self.unusual_item.take().or_else(|| other.unusual_item.clone());
         for (index, theirs) in other.items.iter().enumerate() {
             match self.items.get_mut(index) {
                 Some(item) => *item = item.clone().join(theirs.clone()),

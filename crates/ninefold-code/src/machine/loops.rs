@@ -127,6 +127,7 @@ impl Machine<'_> {
 
     /// Any one of the things that going through a value gives.
     pub(crate) fn any_item(&mut self, collection: &Value, at: At) -> Flow {
+        self.note_read(collection, None);
         let mut item_of = |machine: &mut Self, option: &Value| match &option.kind {
             Kind::Object(id) if machine.heap.get(*id).shape == Shape::List => {
                 Ok(machine.heap.get(*id).any_value())
@@ -135,7 +136,7 @@ impl Machine<'_> {
             _ => Ok(Value::unknown()),
         };
         let item = self.for_each_option(collection, at, &mut item_of)?;
-        Ok(item.marked(collection.marks))
+        Ok(item.marked(collection.marks.blurred()))
     }
 
     /// Runs the body and the step, and takes in the paths that `continue`.
@@ -183,6 +184,10 @@ impl Machine<'_> {
             }
             (enters, on_work_left) = (truth.filter(|&truth| truth), marks.varying);
         }
+        // The next round may read a reply that this one leaves in a variable.
+        let carried =
+            code.assigned.iter().filter(|it| self.trial.is_none() && self.scope_of(it).is_some());
+        let carried: Vec<_> = carried.collect();
         let initial = if any_round { self.forget(&code.assigned) } else { Vec::new() };
         let round = |machine: &mut Self| {
             let serial = machine.paths.serial;
@@ -215,6 +220,9 @@ impl Machine<'_> {
                     }
                     _ => None,
                 };
+            }
+            for name in &carried {
+                machine.note_read(&machine.lookup(name).cloned().into(), None);
             }
             machine.note_loop(running, found, &exits, verdict);
             flow

@@ -22,6 +22,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn member(&mut self, value: &Value, name: &str, at: At) -> Flow {
+        self.note_read(value, Some(name));
         let found = match &value.kind {
             Kind::Object(id) => match self.find_member(value, *id, name, at)? {
                 Some(found) => found,
@@ -48,7 +49,11 @@ impl Machine<'_> {
             }
             _ => Value::unknown(),
         };
-        Ok(found.marked(value.marks))
+        Ok(found.marked(self.marks_of_member(value, name)))
+    }
+
+    fn marks_of_member(&self, value: &Value, name: &str) -> Marks {
+        Marks { lineage: library::member_lineage(self, value.marks.lineage, name), ..value.marks }
     }
 
     /// A member that an object really has, itself or through its class.
@@ -125,9 +130,12 @@ impl Machine<'_> {
                     entries.push(self.nested(|machine| machine.entry(&option, key, at))?);
                 }
             }
-            return Ok(Value::any_of(entries).marked(key.marks));
+            return Ok(Value::any_of(entries).marked(key.marks.blurred()));
         }
-        let found = match (value.object(), key.key()) {
+        let name = key.key();
+        self.note_read(value, name.as_deref());
+        let marks = self.marks_of_member(value, name.as_deref().unwrap_or_default());
+        let found = match (value.object(), name) {
             (Some(id), _) if self.heap.get(id).shape == Shape::List => {
                 let list = self.heap.get(id);
                 let from_start = |at: f64| if at < 0.0 { at + list.items.len() as f64 } else { at };
@@ -148,7 +156,7 @@ impl Machine<'_> {
             (None, None) => library::any_member_of(self, value, at),
             (_, Some(name)) => self.member(value, &name, at)?,
         };
-        Ok(found.marked(value.marks | key.marks))
+        Ok(found.marked(marks | key.marks.blurred()))
     }
 
     pub(super) fn index(&mut self, value: &Value, key: &Value, at: At) -> Flow {
@@ -196,7 +204,7 @@ impl Machine<'_> {
                 Kind::Function(closure) => {
                     self.heap.set(closure.scope, property_key(closure, name), value.clone());
                 }
-                _ => {}
+                _ => self.note_escape(&value),
             }
         }
     }
@@ -219,12 +227,13 @@ impl Machine<'_> {
                 object.push(value);
                 object.open = true;
             }
-            (None, None) => {}
+            (None, None) => self.note_escape(&value),
         }
     }
 
     /// Spreads one object into another.
     pub(crate) fn copy_fields(&mut self, target: &Value, source: &Value) {
+        self.note_read(source, None);
         let Some(id) = target.object() else { return };
         let mut options = source.options().iter().filter(|option| !option.is_scalar()).peekable();
         let is_certain = source.options().len() == 1;

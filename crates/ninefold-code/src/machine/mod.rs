@@ -13,10 +13,12 @@ mod errors;
 mod eval;
 mod generators;
 mod heap;
+mod lineage;
 mod loops;
 mod members;
 mod modules;
 mod operators;
+mod replies;
 mod rounds;
 mod second_tries;
 mod survey;
@@ -32,6 +34,7 @@ use ninefold_syntax::Span;
 pub(crate) use calls::Arguments;
 pub(crate) use chain::{BUILTIN, Chain, Made};
 pub(crate) use heap::{Heap, Object, ObjectId, Shape};
+pub(crate) use lineage::{CallSet, Lineage, Source};
 pub(crate) use members::EXHAUSTIVE;
 pub(crate) use modules::ModuleCache;
 pub(crate) use rounds::{ASSUMED_ATTEMPTS, backoff_of, seconds};
@@ -90,6 +93,8 @@ pub(crate) struct Machine<'a> {
     handling: Vec<Value>,
     /// How deeply evaluation is nested.
     depth: usize,
+    /// The least depth since the draws were last brought up to date.
+    shallowest: usize,
 }
 
 /// The state that a call saves and restores.
@@ -151,6 +156,7 @@ impl<'a> Machine<'a> {
             paths: branches::Paths::default(),
             handling: Vec::new(),
             depth: 0,
+            shallowest: 0,
         };
         machine.set_environment();
         machine
@@ -196,6 +202,7 @@ impl<'a> Machine<'a> {
         self.depth += 1;
         let flow = run(self);
         self.depth -= 1;
+        self.shallowest = self.shallowest.min(self.depth);
         flow
     }
 

@@ -31,7 +31,12 @@ impl Machine<'_> {
             }
             _ => Value::unknown(),
         };
-        Value { origin: left.origin.or(right.origin), ..result }.marked(left.marks | right.marks)
+        let mut marks = left.marks | right.marks;
+        if result.object().is_none() && !marks.lineage.is_filler {
+            marks.lineage = left.lineage() | right.lineage();
+        }
+        let marks = if keeps_fresh(operator, &result) { marks } else { marks.blurred() };
+        Value { origin: left.origin.or(right.origin), ..result }.marked(marks)
     }
 
     fn binary_of_two(&mut self, operator: Operator, left: &Value, right: &Value, at: At) -> Value {
@@ -42,7 +47,10 @@ impl Machine<'_> {
             | Operator::LessOrEqual
             | Operator::Greater
             | Operator::GreaterOrEqual => self.compare(operator, left, right, at),
-            Operator::In => self.contains(right, left),
+            Operator::In => {
+                self.note_read(right, left.text());
+                self.contains(right, left)
+            }
             Operator::InstanceOf => self.is_instance(left, right).into(),
             _ => (arithmetic(operator, left, right))
                 .or_else(|| library::combine(self, operator, left, right, at))
@@ -171,7 +179,8 @@ impl Machine<'_> {
     pub(crate) fn concatenate(&self, pieces: &[Value]) -> Value {
         let (mut text, mut settled, mut marks) = (String::new(), true, Marks::default());
         for piece in pieces {
-            marks = marks | piece.marks;
+            marks = marks | Marks { lineage: self.whole_lineage(piece), ..piece.marks };
+            marks.lineage.names_item = false;
             let piece = self.message_of(piece).unwrap_or(piece);
             match (&piece.kind, piece.key()) {
                 (_, Some(known)) => text.push_str(&known),
@@ -185,6 +194,16 @@ impl Machine<'_> {
         }
         Value::from(if settled { Kind::Text(text.into()) } else { Kind::Partial(text.into()) })
             .marked(marks)
+    }
+}
+
+/// Whether a result differs whenever an operand does. A verdict or a count of minutes does not.
+fn keeps_fresh(operator: Operator, result: &Value) -> bool {
+    match operator {
+        Operator::Add | Operator::Subtract | Operator::Multiply => true,
+        Operator::Divide | Operator::FloorDivide => clock_rate(result).is_some_and(|it| it >= 1.0),
+        Operator::Remainder => result.wording().is_some(),
+        _ => false,
     }
 }
 

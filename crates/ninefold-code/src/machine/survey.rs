@@ -5,13 +5,24 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use ninefold_model::{Call, Gap, GapKind};
 
 use super::branches::Turn;
-use super::{At, Fault, Key, Machine};
+use super::lineage::Draw;
+use super::{At, CallSet, Fault, Key, Machine, Value};
 
 #[derive(Default)]
 pub(crate) struct Survey {
     pub found: Vec<Found>,
     pub gaps: BTreeSet<Gap>,
-    keys: HashSet<Key>,
+    /// Each call's place in `found`.
+    keys: HashMap<Key, usize>,
+    /// The call that was made last.
+    pub(super) latest: Option<usize>,
+    pub(super) draws: Vec<Draw>,
+    /// For each call, how many paths for failures lead to it.
+    asides_of_requests: HashMap<Key, usize>,
+    /// Where a list of failed items is turned into JSON.
+    pub dumped_failures: HashSet<At>,
+    /// Where middleware adds a list of failed items to the handler's result.
+    pub reports_failures: Option<At>,
     /// Recursive calls that are made when nothing fails, and so are not retries.
     pub(super) recursions: HashSet<At>,
     /// Checks that would have thrown on what the template shows, and are taken to pass.
@@ -29,6 +40,8 @@ pub(crate) struct Found {
     pub call: Call,
     /// Whether it is made while modules load.
     pub at_start: bool,
+    /// The calls whose replies it sends.
+    pub uses: CallSet,
     pub(super) key: Key,
     pub(super) route: Vec<Turn>,
     /// How many paths for failures lie on the route.
@@ -50,16 +63,31 @@ impl Machine<'_> {
     pub(crate) fn request(
         &mut self,
         at: At,
+        input: &Value,
         describe: impl FnOnce(&mut Self) -> Call,
     ) -> Option<Fault> {
         let key = self.key(("request", at));
-        if self.trial.is_some() {
+        if let Some(trial) = &self.trial {
+            let asides = self.survey.asides_of_requests.get(&key);
+            if trial.failures > 0
+                && key != trial.target.key
+                && (asides.is_none_or(|&it| it > trial.target.asides) || self.shows_failure(input))
+            {
+                self.note_consequence();
+            }
             return self.fail_if_tried(key);
         }
-        if self.survey.keys.insert(key) {
+        let sent = self.whole_lineage(input);
+        self.lose_replies(sent);
+        let next = self.survey.found.len();
+        let index = *self.survey.keys.entry(key).or_insert(next);
+        self.survey.latest = Some(index);
+        if index == next {
+            self.survey.asides_of_requests.insert(key, self.paths.asides);
             let found = Found {
                 call: describe(self),
                 at_start: !self.invoked,
+                uses: sent.replies,
                 key,
                 route: self.paths.route.clone(),
                 asides: self.paths.asides,

@@ -6,7 +6,7 @@ use ninefold_model::{Symptom, Wrapper};
 
 use super::rounds::Event;
 use super::second_tries::FailedCall;
-use super::{At, Found, Key, Machine, Value};
+use super::{Arguments, At, Found, Key, Machine, Value};
 
 /// How the call under trial fails.
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub(crate) struct Fault {
     pub symptom: Symptom,
     /// The service's error code, where the symptom has one.
     pub code: &'static str,
+    /// The request is at fault, as with status 400. The symptom is then [`Symptom::Error`].
+    pub is_refusal: bool,
 }
 
 pub(crate) struct Trial {
@@ -38,6 +40,8 @@ pub(crate) struct Trial {
     pub caught: Option<At>,
     /// Where a library added the item to the batch's failures.
     pub reported: Option<At>,
+    /// Whether the failure has led to another call, or to one that can't be followed.
+    pub has_consequence: bool,
 }
 
 /// A wrapper that the failing call was found inside.
@@ -66,6 +70,7 @@ impl Trial {
             rejected: false,
             caught: None,
             reported: None,
+            has_consequence: false,
         }
     }
 }
@@ -88,6 +93,24 @@ impl Machine<'_> {
     /// The symptom that the call under trial has shown, if it has been made.
     pub(crate) fn symptom(&self) -> Option<Symptom> {
         self.trial.as_ref().filter(|trial| trial.failures > 0).map(|trial| trial.fault.symptom)
+    }
+
+    /// Whether the call under trial is refused for what it asks.
+    pub(crate) fn is_refused(&self) -> bool {
+        self.trial.as_ref().is_some_and(|trial| trial.fault.is_refusal)
+    }
+
+    pub(super) fn note_consequence(&mut self) {
+        if let Some(trial) = &mut self.trial {
+            trial.has_consequence = true;
+        }
+    }
+
+    /// Notes a call into a package that may tell someone of a failure.
+    pub(crate) fn note_outside_call(&mut self, arguments: &Arguments) {
+        if self.here.after_failure || arguments.marks().failed {
+            self.note_consequence();
+        }
     }
 
     /// Picks one of several ways, the same each time in one trial. Other trials take the others.

@@ -4,7 +4,7 @@ use std::ops::BitOr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Arguments, Chain, Flow, Machine, ObjectId};
+use super::{Arguments, Chain, Flow, Lineage, Machine, ObjectId};
 use crate::ir::{Function, Name};
 
 /// A byte range of one of the machine's files.
@@ -32,6 +32,7 @@ pub(crate) struct Marks {
     pub usual: bool,
     /// It stands for a loop's variable on any round.
     pub varying: bool,
+    pub lineage: Lineage,
 }
 
 #[derive(Clone)]
@@ -83,9 +84,20 @@ pub(crate) struct Closure {
 pub(crate) const RUN_TIME_PART: &str = "${?}";
 
 impl Marks {
-    pub(crate) const FAILED: Self = Self { failed: true, usual: false, varying: false };
-    pub(crate) const USUAL: Self = Self { failed: false, usual: true, varying: false };
-    pub(crate) const VARYING: Self = Self { failed: false, usual: false, varying: true };
+    const NONE: Self = Self { failed: false, usual: false, varying: false, lineage: Lineage::NONE };
+    pub(crate) const FAILED: Self = Self { failed: true, ..Self::NONE };
+    pub(crate) const USUAL: Self = Self { usual: true, ..Self::NONE };
+    pub(crate) const VARYING: Self = Self { varying: true, ..Self::NONE };
+
+    /// The marks of a value that is one of two.
+    pub(super) fn either(a: &Value, b: &Value) -> Self {
+        Self { lineage: Lineage::either(a, b), ..a.marks | b.marks }
+    }
+
+    /// The marks of something that is only chosen by a value, or is a verdict on it.
+    pub(crate) fn blurred(self) -> Self {
+        Self { lineage: self.lineage.blurred(), ..self }
+    }
 }
 
 impl BitOr for Marks {
@@ -96,6 +108,7 @@ impl BitOr for Marks {
             failed: self.failed || other.failed,
             usual: self.usual || other.usual,
             varying: self.varying || other.varying,
+            lineage: self.lineage | other.lineage,
         }
     }
 }
@@ -281,22 +294,30 @@ impl Value {
 
     /// A value that may be either.
     pub(crate) fn join(self, other: Self) -> Self {
-        if self.same(&other) { self.marked(other.marks) } else { Self::any_of([self, other]) }
+        match self.same(&other) {
+            true => Self { marks: Marks::either(&self, &other), ..self },
+            false => Self::any_of([self, other]),
+        }
     }
 
     pub(crate) fn any_of(values: impl IntoIterator<Item = Self>) -> Self {
         const MOST_DATA: usize = 8;
         const MOST_FUNCTIONS: usize = 128;
         let mut options: Vec<Self> = Vec::new();
-        let (mut marks, mut origin) = (Marks::default(), None);
+        let mut whole = Self::null();
         for value in values {
-            (marks, origin) = (marks | value.marks, origin.or(value.origin));
+            whole.marks = Marks::either(&whole, &value);
+            whole.origin = whole.origin.or(value.origin);
+            if !value.is_null() {
+                whole.kind = Kind::Unknown;
+            }
             for option in value.options() {
                 let is_code = option.is_function() || option.object().is_some();
                 let room = if is_code { MOST_FUNCTIONS } else { MOST_DATA };
                 let option = if options.len() < room { option.clone() } else { Self::unknown() };
-                if !options.iter().any(|known| known.same(&option)) {
-                    options.push(option);
+                match options.iter_mut().find(|known| known.same(&option)) {
+                    Some(known) => known.marks.lineage = Lineage::either(known, &option),
+                    None => options.push(option),
                 }
             }
         }
@@ -305,6 +326,6 @@ impl Value {
             1 => options.swap_remove(0).kind,
             _ => Kind::OneOf(options.into()),
         };
-        Self { kind, origin, marks }
+        Self { kind, ..whole }
     }
 }

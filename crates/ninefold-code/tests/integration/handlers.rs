@@ -2,21 +2,24 @@
 //!
 //! Text before the first `=== title` starts every case's `app` file, and `--- path` starts another
 //! file. `>>>` lines are the calls, exactly. A `+` line is a detail that some call has, and each
-//! `!!!` line is part of one gap.
+//! `!!!` line is part of one gap. A `=` line is a fact, exactly, and a case with facts need not list
+//! its calls.
 
-use ninefold_code::Reading;
 use ninefold_model::{Call, Client, Exit, Given, Literal, Symptom, Wrapper};
 
+use crate::facts::facts;
 use crate::program::read;
 
 const FAULTS: [(Symptom, &str); 3] =
     [(Symptom::Error, "error"), (Symptom::Throttle, "throttle"), (Symptom::Timeout, "timeout")];
 
-pub(crate) const TABLES: [(&str, &str); 4] = [
+pub(crate) const TABLES: [(&str, &str); 6] = [
     ("app.py", include_str!("handlers/python-clients.txt")),
     ("app.py", include_str!("handlers/python-failures.txt")),
     ("app.ts", include_str!("handlers/javascript-clients.txt")),
     ("app.ts", include_str!("handlers/javascript-failures.txt")),
+    ("app.py", include_str!("handlers/python-facts.txt")),
+    ("app.ts", include_str!("handlers/javascript-facts.txt")),
 ];
 
 #[test]
@@ -39,12 +42,23 @@ fn javascript_failures() {
     check(TABLES[3]);
 }
 
+#[test]
+fn python_facts() {
+    check(TABLES[4]);
+}
+
+#[test]
+fn javascript_facts() {
+    check(TABLES[5]);
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Case<'a> {
     title: &'a str,
     pub files: Vec<(&'a str, String)>,
     calls: Vec<&'a str>,
     details: Vec<&'a str>,
+    facts: Vec<&'a str>,
     gaps: Vec<&'a str>,
 }
 
@@ -62,6 +76,7 @@ pub(crate) fn cases<'a>((entry, table): (&'a str, &'a str)) -> Vec<Case<'a>> {
             (_, None) => prelude.extend([line, "\n"]),
             (Some((">>>", call)), Some(case)) => case.calls.push(call),
             (Some(("+", detail)), Some(case)) => case.details.push(detail),
+            (Some(("=", fact)), Some(case)) => case.facts.push(fact),
             (Some(("!!!", gap)), Some(case)) => case.gaps.push(gap),
             (Some(("---", path)), Some(case)) => {
                 case.files.retain(|(name, text)| *name != entry || !text.is_empty());
@@ -78,13 +93,19 @@ pub(crate) fn cases<'a>((entry, table): (&'a str, &'a str)) -> Vec<Case<'a>> {
 fn check(table: (&str, &str)) {
     let mut wrong = Vec::new();
     for case in cases(table) {
-        let Reading { calls, gaps, .. } = read(&case.files);
-        let calls = calls.unwrap_or_default();
+        let reading = read(&case.files);
+        let facts = facts(&reading);
+        let (calls, gaps) = (reading.calls.unwrap_or_default(), reading.gaps);
         let summaries: Vec<_> = calls.iter().map(summary).collect();
         let details: Vec<_> = calls.iter().flat_map(details).collect();
         let gaps: Vec<_> = gaps.into_iter().map(|gap| gap.reason).collect();
         let lacks = |found: &[String], wanted: &&str| !found.iter().any(|it| it.contains(wanted));
-        if summaries != case.calls {
+        let untrue: Vec<_> =
+            case.facts.iter().filter(|&fact| !facts.iter().any(|it| it == fact)).collect();
+        if !untrue.is_empty() {
+            wrong.push(format!("{}: no {untrue:#?} in {facts:?}", case.title));
+        }
+        if summaries != case.calls && (case.facts.is_empty() || !case.calls.is_empty()) {
             wrong.push(format!("{}: calls are {summaries:#?}", case.title));
         }
         for detail in case.details.iter().filter(|detail| lacks(&details, detail)) {

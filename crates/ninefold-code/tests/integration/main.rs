@@ -1,5 +1,6 @@
 //! Reads whole functions through the public interface.
 
 mod bad_input;
+mod facts;
 mod handlers;
 mod program;

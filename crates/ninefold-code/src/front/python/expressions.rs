@@ -98,7 +98,17 @@ impl<'t> Python<'t> {
         for part in node.parts() {
             match part.kind() {
                 "string_content" => pieces.push(at.text(self.progress.text(part))),
-                "interpolation" => pieces.push(self.child(part, "expression")),
+                "interpolation" => {
+                    let value = self.child(part, "expression");
+                    let format = self.progress.field_text(part, "format_specifier");
+                    pieces.push(match format.starts_with(":%") {
+                        true => at.call(
+                            at.member(value, "strftime"),
+                            vec![Argument::Plain(at.text(format))],
+                        ),
+                        false => value,
+                    });
+                }
                 _ => {}
             }
         }

@@ -1,11 +1,13 @@
 //! boto3 and botocore, and their asynchronous twins.
 
+use std::rc::Rc;
+
 use ninefold_model::Sdk;
 
-use super::{Request, pascal_case, rethrow_as};
+use super::{Helper, Request, pascal_case, rethrow_as};
 use crate::catalog::{self, ResourceStep};
 use crate::library::{Answer, Use};
-use crate::machine::{Arguments, At, Chain, Flow, Machine, Value};
+use crate::machine::{At, Chain, Flow, Machine, Made, Value};
 
 /// Methods that boto3 adds to S3's client and resources: the operation that carries the data, and
 /// the position of the bucket among a client's arguments.
@@ -26,6 +28,22 @@ const RETURNS_RESOURCE: [(&str, &str); 7] = [
     ("create_topic", "Topic"),
     ("get_queue_by_name", "Queue"),
     ("receive_messages", "Message"),
+];
+
+/// The parameters that a resource's identifiers stand for, in order.
+const IDENTIFIERS: [(&str, &[&str]); 12] = [
+    ("Bucket", &["Bucket"]),
+    ("Instance", &["InstanceId"]),
+    ("Object", &["Bucket", "Key"]),
+    ("ObjectSummary", &["Bucket", "Key"]),
+    ("Queue", &["QueueUrl"]),
+    ("Role", &["RoleName"]),
+    ("Stack", &["StackName"]),
+    ("Table", &["TableName"]),
+    ("Topic", &["TopicArn"]),
+    ("User", &["UserName"]),
+    ("Volume", &["VolumeId"]),
+    ("Vpc", &["VpcId"]),
 ];
 
 /// The step that stands for taking an item from a collection.
@@ -54,6 +72,9 @@ struct Walk {
     stage: Stage,
     /// The first identifier given to a resource: its table, bucket, queue or topic.
     resource: Option<Value>,
+    /// The parameters that the resources on the way supply.
+    identifiers: Vec<(&'static str, Value)>,
+    built: Rc<Made>,
 }
 
 pub(super) fn is_sdk(chain: &Chain) -> bool {
@@ -67,7 +88,8 @@ fn walk(chain: &Chain, left_out: usize) -> Option<Walk> {
         &chain.steps[..chain.steps.len().checked_sub(left_out).filter(|_| is_sdk(chain))?];
     let is_start = |name: &str| matches!(name, "client" | "resource" | "create_client");
     let start = steps.iter().position(|step| step.call.is_some() && is_start(&step.name))?;
-    let arguments = &steps[start].call.as_ref()?.arguments;
+    let built = steps[start].call.as_ref()?;
+    let arguments = &built.arguments;
     let unset = if arguments.open { Value::unknown } else { Value::null };
     let mut walk = Walk {
         service: arguments.get(0, "service_name").cloned().into(),
@@ -78,6 +100,8 @@ fn walk(chain: &Chain, left_out: usize) -> Option<Walk> {
             Stage::Client
         },
         resource: None,
+        identifiers: Vec::new(),
+        built: built.clone(),
     };
     for step in &steps[start + 1..] {
         let first = step.call.as_ref().and_then(|made| made.arguments.values().next());
@@ -85,11 +109,45 @@ fn walk(chain: &Chain, left_out: usize) -> Option<Walk> {
         if matches!(walk.stage, Stage::Resource(_)) && walk.resource.is_none() {
             walk.resource = first.cloned();
         }
+        walk.identify(&step.name, step.call.as_deref());
     }
     Some(walk)
 }
 
 impl Walk {
+    /// Keeps the identifiers that a step gives a resource, or that a call returned for it.
+    fn identify(&mut self, step: &str, made: Option<&Made>) {
+        let Stage::Resource(Some(class)) = self.stage else { return };
+        let names = IDENTIFIERS.iter().find(|row| row.0 == class).map_or(&[][..], |row| row.1);
+        let mut given =
+            made.filter(|_| step == class).into_iter().flat_map(|it| it.arguments.values());
+        for &name in names {
+            if self.identifiers.iter().all(|known| known.0 != name) {
+                self.identifiers.push((name, given.next().cloned().into()));
+            }
+        }
+    }
+
+    /// A call's keywords, with the parameters that boto3 takes from elsewhere.
+    fn input(&self, m: &mut Machine<'_>, call: &Use<'_>) -> Value {
+        let arguments = call.arguments;
+        let mut fields: Vec<(&str, Value)> = match self.stage {
+            Stage::Client => Vec::new(),
+            _ => self.identifiers.clone(),
+        };
+        let transfer = TRANSFERS.iter().find(|row| row.0 == call.name());
+        let mut extra = None;
+        if let Some(&(_, _, first)) = transfer {
+            let missing = ["Bucket", "Key"].into_iter().skip(fields.len());
+            fields.extend(missing.zip(arguments.positional.iter().skip(first).cloned()));
+            extra = arguments.keyword("ExtraArgs");
+        }
+        fields.extend(arguments.keywords.iter().map(|(name, value)| (&**name, value.clone())));
+        let input = m.heap.record(fields, arguments.open);
+        extra.into_iter().for_each(|extra| m.copy_fields(&input, extra));
+        input
+    }
+
     fn next(&self, name: &str, argument: Option<&Value>) -> Option<Stage> {
         let service = self.service.text().unwrap_or_default();
         let named = |find: fn(&str, &str) -> Option<&'static str>| {
@@ -155,6 +213,12 @@ impl Walk {
             input,
             resource: self.resource.clone().filter(|_| !matches!(self.stage, Stage::Client)),
             signal: None,
+            helper: match self.stage {
+                Stage::Waiter(_) => Some(Helper::Waiter),
+                Stage::Client | Stage::Resource(_) => None,
+                _ => Some(Helper::Other),
+            },
+            built: Some(self.built.clone()),
         }
     }
 }
@@ -175,31 +239,30 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         .operation(service.text(), call.name())
     {
         Some(operation) => {
-            let request = walk.request(service.text(), operation, input(m, call.arguments));
+            let request = walk.request(service.text(), operation, walk.input(m, call));
             send(m, &walk, request, call)
         }
         None => Ok(Value::unknown()),
     })?;
     Ok(Some(match walk.stage {
-        Stage::Resource(_) if returned_resource(call.name()).is_some() => call.chain.clone().into(),
-        Stage::Paginator(_) => Value::unknown(),
+        Stage::Resource(_) if returned_resource(call.name()).is_some() => {
+            m.note_escape(&result);
+            Value::from(call.chain.clone()).descended(result.marks.lineage)
+        }
+        Stage::Paginator(_) => Value::unknown().descended(result.marks.lineage),
         _ => result,
     }))
-}
-
-fn input(m: &mut Machine<'_>, arguments: &Arguments) -> Value {
-    m.heap.record(
-        arguments.keywords.iter().map(|(name, value)| (&**name, value.clone())),
-        arguments.open,
-    )
 }
 
 fn send(m: &mut Machine<'_>, walk: &Walk, mut request: Request, call: &Use<'_>) -> Flow {
     if let Some(transfer) = TRANSFERS.iter().find(|row| row.0 == call.name()) {
         request.resource = request.resource.or(call.arguments.get(transfer.2, "Bucket").cloned());
     }
-    let flow = request.send(m, call.at);
     let waits = matches!(walk.stage, Stage::Waiter(_)) || call.name().starts_with("wait_until");
+    if waits {
+        request.helper = Some(Helper::Waiter);
+    }
+    let flow = request.send(m, call.at);
     // These two wrap a service's error, and let a timeout through.
     match m.symptom() {
         Some(ninefold_model::Symptom::Timeout) => flow,
@@ -219,7 +282,8 @@ fn send(m: &mut Machine<'_>, walk: &Walk, mut request: Request, call: &Use<'_>) 
 pub(crate) fn item_of(m: &mut Machine<'_>, chain: &Chain, at: At) -> Flow {
     let Some(walk) = walk(chain, 0) else { return Ok(Value::unknown()) };
     if let Stage::Collection { operation, .. } = walk.stage {
-        walk.request(walk.service.text(), Some(operation.to_owned()), Value::null()).send(m, at)?;
+        walk.request(walk.service.text(), Some(operation.to_owned()), Value::unknown())
+            .send(m, at)?;
     }
     Ok(chain.member(ITEM).into())
 }

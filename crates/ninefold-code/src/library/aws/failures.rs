@@ -59,13 +59,18 @@ fn service_error(m: &mut Machine<'_>, request: &Request, fault: Fault) -> Value 
     let (code, throttles) = (fault.code, fault.symptom == Symptom::Throttle);
     let service = request.service.as_deref().unwrap_or_default();
     let status: Value = match code {
+        _ if fault.is_refusal => 400.0.into(),
         _ if !throttles => 500.0.into(),
         _ if matches!(service, "s3" | "ec2") => 503.0.into(),
         _ if THROTTLE_WITH_400.contains(&service) => 400.0.into(),
         "TooManyRequestsException" => 429.0.into(),
         _ => Value::any_of([400.0.into(), 429.0.into()]),
     };
-    let message = if throttles { "Rate exceeded" } else { "Internal server error" };
+    let message = match throttles {
+        true => "Rate exceeded",
+        false if fault.is_refusal => code,
+        false => "Internal server error",
+    };
     match request.sdk {
         Sdk::Botocore => {
             let details =
@@ -95,8 +100,8 @@ fn service_error(m: &mut Machine<'_>, request: &Request, fault: Fault) -> Value 
         Sdk::JsV3 => {
             let fields = [
                 ("$metadata", m.heap.record([("httpStatusCode", status)], true)),
-                ("$fault", if throttles { "client" } else { "server" }.into()),
-                ("$retryable", Value::unknown()),
+                ("$fault", if throttles || fault.is_refusal { "client" } else { "server" }.into()),
+                ("$retryable", if fault.is_refusal { Value::null() } else { Value::unknown() }),
                 ("$response", Value::unknown()),
                 ("Code", code.into()),
                 ("__type", Value::unknown()),
@@ -104,8 +109,11 @@ fn service_error(m: &mut Machine<'_>, request: &Request, fault: Fault) -> Value 
             m.error(&[code, "ServiceException", "Error"], message.into(), fields)
         }
         _ => {
-            let fields =
-                [("code", code.into()), ("statusCode", status), ("retryable", true.into())];
+            let fields = [
+                ("code", code.into()),
+                ("statusCode", status),
+                ("retryable", (!fault.is_refusal).into()),
+            ];
             m.error(&[code, "Error"], message.into(), fields)
         }
     }

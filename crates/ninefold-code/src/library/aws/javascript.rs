@@ -2,7 +2,7 @@
 
 use ninefold_model::Sdk;
 
-use super::Request;
+use super::{Helper, Request};
 use crate::catalog;
 use crate::library::language::call_back;
 use crate::library::{Answer, Use};
@@ -63,6 +63,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
                 &client,
                 Some("@aws-sdk/client-s3"),
                 Some("PutObject"),
+                None,
                 Arguments::of([input]),
                 call.at,
             )
@@ -83,10 +84,14 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
                 }
                 _ => return Ok(None),
             };
-            let result = send_v3(m, &client, Some(package), Some(operation), arguments, call.at)?;
             let pages = name.starts_with("paginate");
+            let helper = helper.map(|_| if pages { Helper::Other } else { Helper::Waiter });
+            let result =
+                send_v3(m, &client, Some(package), Some(operation), helper, arguments, call.at)?;
             Ok(Some(if pages {
-                Value::promise(m.settle(result).map(|_| Value::unknown()))
+                Value::promise(
+                    m.settle(result).map(|page| Value::unknown().descended(page.marks.lineage)),
+                )
             } else {
                 result
             }))
@@ -165,7 +170,7 @@ fn send_command(m: &mut Machine<'_>, client: &Value, arguments: &Arguments, at: 
             [found.as_ref().map(|it| it.2.clone()).into()],
         );
         let (package, name) = found.map(|(package, name, _)| (package, name)).unzip();
-        send_v3(m, client, package, name, given, at)
+        send_v3(m, client, package, name, None, given, at)
     })
 }
 
@@ -175,6 +180,7 @@ fn send_v3(
     client: &Value,
     package: Option<&str>,
     name: Option<&str>,
+    helper: Option<Helper>,
     arguments: Arguments,
     at: At,
 ) -> Flow {
@@ -188,7 +194,7 @@ fn send_v3(
         return m.for_each_option(&inner, at, &mut |m, inner| {
             let inner = if inner.options().len() > 1 { &Value::unknown() } else { inner };
             m.nested(|m| {
-                send_v3(m, inner, package.or(Some(DOCUMENTS)), name, arguments.clone(), at)
+                send_v3(m, inner, package.or(Some(DOCUMENTS)), name, helper, arguments.clone(), at)
             })
         });
     }
@@ -205,6 +211,8 @@ fn send_v3(
         input: arguments.nth(0),
         resource: None,
         signal: arguments.nth(1).object().and_then(|it| m.heap.field(it, "abortSignal")).cloned(),
+        helper,
+        built: chain.and_then(|it| it.calls().next()).map(|(_, made)| made.clone()),
     };
     finish(m, &request, &arguments, at)
 }
@@ -273,6 +281,8 @@ fn call_v2(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         input: made.arguments.nth(input),
         resource: None,
         signal: None,
+        helper: (method == "waitFor").then_some(Helper::Waiter),
+        built: Some(client.clone()),
     };
     finish(m, &request, call.arguments, call.at).map(Some)
 }

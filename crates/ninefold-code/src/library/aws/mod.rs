@@ -6,13 +6,19 @@ mod javascript;
 mod options;
 mod parameters;
 
-use ninefold_model::{AwsClient, BySymptom, Call, Client, Exit, Given, Invocation, Sdk};
+use std::rc::Rc;
+
+use ninefold_model::{
+    AwsClient, BySymptom, Call, Client, Conduct, Exit, Given, Invocation, Reply, Sdk,
+};
 
 pub(crate) use boto3::item_of;
 pub(super) use javascript::is_v2_class;
 
-use super::{Answer, Use};
-use crate::machine::{Arguments, At, Chain, Flow, Jump, Kind, Machine, RUN_TIME_PART, Value};
+use super::{Answer, Use, sent};
+use crate::machine::{
+    Arguments, At, CallSet, Chain, Flow, Jump, Kind, Machine, Made, RUN_TIME_PART, Value,
+};
 
 /// The members of an input that name its resource, the most telling first.
 const RESOURCE_MEMBERS: [&str; 16] = [
@@ -48,6 +54,16 @@ struct Request {
     resource: Option<Value>,
     /// An abort signal.
     signal: Option<Value>,
+    helper: Option<Helper>,
+    /// The call that built the client.
+    built: Option<Rc<Made>>,
+}
+
+/// A part of an SDK that makes calls for the program, and reads their replies itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Helper {
+    Waiter,
+    Other,
 }
 
 pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
@@ -101,8 +117,8 @@ impl Request {
         let resource =
             if links || resource.options().len() == 1 { resource } else { Value::unknown() };
         m.for_each_option(&resource, at, &mut |m, resource| {
-            let fault = m.request(at, |m| self.describe(m, resource, at));
-            failures::outcome(m, self, fault)
+            let fault = m.request(at, &self.input, |m| self.describe(m, resource, at));
+            failures::outcome(m, self, fault).map(|reply| m.as_reply(reply))
         })
     }
 
@@ -123,7 +139,15 @@ impl Request {
         let options = options::flatten(m, &self.options, at);
         let client = AwsClient { sdk: self.sdk, package: self.package.clone(), options };
         let deadline = self.signal.as_ref().map(|signal| super::http::abort_time(m, signal, at));
+        let is_followed = self.helper.is_none() && !CallSet::of([m.survey.found.len()]).is_empty();
+        let conduct = Conduct {
+            is_waiter: self.helper == Some(Helper::Waiter),
+            reply: if is_followed { Reply::Read(Vec::new()) } else { Reply::Escapes },
+            ..Conduct::default()
+        };
         Call {
+            conduct,
+            parameters: sent::parameters(m, &self.input, at),
             service: self.service.clone(),
             operation: self.operation.clone(),
             resource,

@@ -2,7 +2,7 @@
 
 use ninefold_model::Sdk;
 
-use super::{Request, rethrow_as};
+use super::{Helper, Request, rethrow_as};
 use crate::library::{Answer, Use, error_classes};
 use crate::machine::{Machine, Value};
 
@@ -70,11 +70,14 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             .or_else(config)
             .into_iter()
             .collect(),
-        input: Value::null(),
+        input: Value::unknown(),
         resource: Some(call.arguments.nth(0)),
         signal: None,
+        helper: Some(Helper::Other),
+        built: None,
     };
-    let flow = request.send(m, call.at).map(|_| Value::unknown());
+    let flow =
+        request.send(m, call.at).map(|reply| Value::unknown().descended(reply.marks.lineage));
     let class =
         if operation.starts_with("Put") { "SetParameterError" } else { "GetParameterError" };
     let flow = rethrow_as(m, flow, &error_classes(class, m.dialect));

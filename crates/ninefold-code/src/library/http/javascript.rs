@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ninefold_model::{Backoff, Jitter, Schedule, Symptom, Version};
 
-use super::{Library, METHODS, Request, abort_delay, interceptors, status_of};
+use super::{Library, METHODS, Request, abort_delay, interceptors, sent_with, status_of};
 use crate::library::language::events;
 use crate::library::packages::predates;
 use crate::library::retry::delays_of;
@@ -131,6 +131,7 @@ fn describe(m: &mut Machine<'_>, call: &Use<'_>, library: &'static Library) -> (
         library,
         method: named.or_else(|| settings.get(m, "method")).unwrap_or("GET".into()),
         url: base.map_or(url.clone(), |base| m.concatenate(&[base, url])),
+        sent: sent_with(m, &settings, has_body.then(|| call.arguments.nth(1))),
         timeout: timeout.or_else(|| Some(abort_delay(m, &settings.get(m, "signal")?))),
         raises: !library.status_error.is_empty()
             && settings.flag(m, "throwHttpErrors", true)
@@ -189,7 +190,7 @@ fn note_own_retries(m: &mut Machine<'_>, request: &Request, all: &Settings, symp
         Some(_) => all.wrapper(m, request.library.name, Limit::retries("retry", 2), backoff),
         None => settings.wrapper(m, request.library.name, Limit::retries("limit", 2), backoff),
     };
-    let listed = match status_of(symptom) {
+    let listed = match status_of(m, symptom) {
         Some(status) => {
             (is_got || request.raises)
                 && settings.lists(m, "statusCodes", &status.into()) != Some(false)
@@ -255,8 +256,9 @@ fn is_retryable(m: &mut Machine<'_>, error: &Value, except: &[&str], at: At) -> 
     let config = m.member(error, "config", at)?;
     let method = m.member(&config, "method", at)?.text().map(str::to_lowercase);
     let status = m.member(error, "status", at)?.number();
-    let is_listed =
-        status.is_some_and(|it| it >= 500.0 || !predates(m, "axios-retry", Version(4, 2, 0)));
+    let is_listed = status.is_some_and(|it| {
+        it >= 500.0 || (it == 429.0 && !predates(m, "axios-retry", Version(4, 2, 0)))
+    });
     Ok(is_listed && method.is_none_or(|it| !except.contains(&it.as_str())))
 }
 

@@ -9,7 +9,8 @@ use std::time::Duration;
 use ninefold_model::{Call, Client, Given, Symptom, Valued};
 
 use super::aws::{blank_call, named_resource};
-use super::{Answer, Use};
+use super::settings::Settings;
+use super::{Answer, Use, sent};
 use crate::machine::{At, Chain, EXHAUSTIVE, Flow, Jump, Machine, Marks, Value, seconds};
 
 /// What does not vary between uses of a client library.
@@ -28,6 +29,8 @@ struct Request {
     library: &'static Library,
     method: Value,
     url: Value,
+    /// Its `headers` and `body`.
+    sent: Value,
     /// What the program gives as the timeout, if anything.
     timeout: Option<Value>,
     /// Whether a 4xx or 5xx throws.
@@ -85,8 +88,20 @@ fn abort_delay(m: &Machine<'_>, signal: &Value) -> Value {
     m.option(signal, "%after").into()
 }
 
-fn status_of(symptom: Symptom) -> Option<f64> {
+/// The headers and the body among a request's settings.
+fn sent_with(m: &mut Machine<'_>, settings: &Settings, body: Option<Value>) -> Value {
+    let body =
+        body.or_else(|| ["json", "data", "body"].iter().find_map(|it| settings.written(m, it)));
+    let layers = settings.layers().iter().rev().filter_map(|it| m.option(it, "headers"));
+    let (layers, headers): (Vec<_>, _) = (layers.collect(), m.heap.record([], false));
+    layers.iter().for_each(|layer| m.copy_fields(&headers, layer));
+    let headers = (!layers.is_empty()).then_some(("headers", headers));
+    m.heap.record(headers.into_iter().chain(body.map(|body| ("body", body))), false)
+}
+
+fn status_of(m: &Machine<'_>, symptom: Symptom) -> Option<f64> {
     match symptom {
+        Symptom::Error if m.is_refused() => Some(400.0),
         Symptom::Error => Some(500.0),
         Symptom::Throttle => Some(429.0),
         Symptom::Timeout | Symptom::CalleeFailed => None,
@@ -99,13 +114,14 @@ impl Request {
         let describe = |m: &mut Machine<'_>| {
             let client = Client::Http { library: self.library.name, timeout: self.timeout(m, at) };
             Call {
+                parameters: sent::parameters(m, &self.sent, at),
                 service: Some("http".to_owned()),
                 operation: self.method(),
                 resource: named_resource(&self.url),
                 ..blank_call(m, client, at)
             }
         };
-        m.request(at, describe).map(|fault| fault.symptom)
+        m.request(at, &self.sent, describe).map(|fault| fault.symptom)
     }
 
     fn method(&self) -> Option<String> {
@@ -140,8 +156,11 @@ impl Request {
     /// What the program gets: a response, or an error.
     fn outcome(&self, m: &mut Machine<'_>, symptom: Option<Symptom>) -> Flow {
         let library = self.library;
-        let Some(symptom) = symptom else { return Ok(response(m, 200.0, None)) };
-        let Some(status) = status_of(symptom) else {
+        let Some(symptom) = symptom else {
+            let reply = response(m, 200.0, None);
+            return Ok(m.as_reply(reply));
+        };
+        let Some(status) = status_of(m, symptom) else {
             let code = ("code", library.timeout_code.into());
             return Err(Jump::Throw(self.error(m, library.timeout_error, "timeout", vec![code])));
         };

@@ -2,7 +2,7 @@
 
 use ninefold_model::{Count, Jitter, Symptom, Wrapper};
 
-use super::{Library, METHODS, Request, status_of};
+use super::{Library, METHODS, Request, sent_with, status_of};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
 use crate::machine::{Arguments, At, Flow, Jump, Machine, ObjectId, Value, backoff_of, seconds};
@@ -122,6 +122,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         library,
         method: named.or_else(|| settings.written(m, "method")).into(),
         url: settings.written(m, "url").into(),
+        sent: sent_with(m, &settings, None),
         timeout: timeout.map(|timeout| read_timeout(m, timeout)),
         raises: library.name == "aiohttp" && settings.flag(m, "raise_for_status", false),
     };
@@ -176,6 +177,7 @@ fn answer_cloudformation(m: &mut Machine<'_>, at: At) -> Answer {
         library: &URLLIB3,
         method: "PUT".into(),
         url: Value::unknown(),
+        sent: Value::unknown(),
         timeout: None,
         raises: false,
     };
@@ -223,6 +225,7 @@ fn open_url(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         library: &URLLIB,
         method: settings.get(m, "method").unwrap_or(implied.into()),
         url: settings.written(m, "url").into(),
+        sent: sent_with(m, &settings, None),
         timeout: settings.written(m, "timeout"),
         raises: true,
     };
@@ -257,7 +260,7 @@ fn with_retries(
             )
         }
     };
-    let status = status_of(symptom);
+    let status = status_of(m, symptom);
     let own_limit = if status.is_some() { "status" } else { "read" };
     let mut wrapper = retry_wrapper(m, &settings, total);
     let mut is_off = false;

@@ -1,9 +1,10 @@
 //! Lists, records, maps and sets.
 
 use super::{Method, Standard};
+use crate::ir::Operator;
 use crate::library::Answer;
 use crate::machine::{
-    Arguments, At, Flow, Jump, Kind, Machine, Marks, Object, ObjectId, Shape, Value,
+    Arguments, At, Flow, Jump, Kind, Lineage, Machine, Marks, Object, ObjectId, Shape, Value,
 };
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
@@ -50,6 +51,8 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
         | "__objRest"
         | "__asyncValues"
         | "types.MappingProxyType" => first,
+        // Each attribute stays under its name, whatever type it is tagged with.
+        "@aws-sdk/util-dynamodb.marshall" | "aws-sdk.DynamoDB.Converter.marshall" => first,
         "typing.cast" => second,
         "Object.keys" | "%keys" => view(m, &first, "keys"),
         "Object.values" => view(m, &first, "values"),
@@ -188,7 +191,7 @@ fn record_method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
             m.set_index(receiver, &first, second);
             receiver.clone()
         }
-        "has" | "hasOwnProperty" => m.contains(receiver, &first),
+        "has" | "hasOwnProperty" => m.binary(Operator::In, &first, receiver, call.at),
         "keys" | "values" | "items" | "entries" => view(m, receiver, call.name),
         "update" | "copy" if m.is_python() => {
             let target =
@@ -279,6 +282,7 @@ fn reversed(m: &mut Machine<'_>, source: Value, at: At) -> Flow {
 
 /// A record's keys, values or pairs, as a list.
 fn view(m: &mut Machine<'_>, record: &Value, part: &str) -> Value {
+    m.note_read(record, None);
     let Some(record) = m.heap.shaped(record, Shape::Record).cloned() else {
         return record.derive(Value::unknown());
     };
@@ -346,8 +350,9 @@ fn transform(
     let truths: Vec<_> = results.iter().map(|(_, result)| m.truth(result)).collect();
     let certain = !open && !truths.contains(&None);
     let passed = results.iter().zip(&truths).filter(|(_, truth)| **truth != Some(false));
-    let passed: Vec<_> = passed.map(|((item, test), _)| item.clone().marked(test.marks)).collect();
-    let results = results.into_iter().map(|(item, result)| result.marked(item.marks));
+    let passed: Vec<_> =
+        passed.map(|((item, test), _)| item.clone().marked(test.marks.blurred())).collect();
+    let results = results.into_iter().map(|(item, result)| result.marked(item.marks.blurred()));
     let result = match name {
         "map" => m.heap.list(results.collect(), open),
         "flatMap" => flattened(m, results.collect(), open),
@@ -359,5 +364,6 @@ fn transform(
         _ => Value::null(),
     };
     let is_list = matches!(name, "map" | "flatMap" | "filter");
-    Ok(result.marked(Marks { failed: marks.failed && !is_list, varying: false, ..marks }))
+    let lineage = if is_list { Lineage::NONE } else { marks.lineage.blurred() };
+    Ok(result.marked(Marks { failed: marks.failed && !is_list, varying: false, lineage, ..marks }))
 }

@@ -13,7 +13,7 @@ pub(crate) use numbers::between;
 pub(crate) use promises::Outcome;
 pub(super) use promises::{call_back, events};
 
-use super::{Answer, Use, aws, call_unknown};
+use super::{Answer, Outside, Use, aws, call_lost};
 use crate::machine::{Arguments, At, BUILTIN, Flow, Machine, Marks, Value};
 
 /// A standard function, as its dotted name: `int`, `time.sleep`, `Promise.all`.
@@ -94,12 +94,14 @@ pub(crate) fn call_method(
         return Ok(result);
     }
     if let Some(result) = method(m, &Method { receiver, name, arguments: &arguments, at })? {
-        return Ok(result.marked(Marks { varying: false, ..receiver.marks }));
+        let outside = Outside { name, own: receiver.marks.lineage, arguments: &arguments };
+        let result = result.marked(Marks { varying: false, ..receiver.marks.blurred() });
+        return Ok(outside.modelled(m, result));
     }
     // A wrapper that was taken to pass its function through is being configured.
     if receiver.is_function() && !m.invoked {
         return Ok(receiver.clone());
     }
     let marks = Marks { failed: (receiver.marks | arguments.marks()).failed, ..Marks::default() };
-    Ok(Value::from(call_unknown(m, arguments, at)?).marked(marks))
+    Ok(call_lost(m, receiver, name, arguments, at)?.marked(marks))
 }

@@ -3,13 +3,17 @@
 use ninefold_model::Symptom;
 
 use super::{Method, Standard};
-use crate::library::Answer;
+use crate::library::{Answer, batch_reply};
 use crate::machine::{Kind, Machine, Value};
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
     let (first, second) = (call.arguments.nth(0), call.arguments.nth(1));
     Ok(Some(match call.path {
         "str" | "repr" | "String" => first.derive(m.concatenate(std::slice::from_ref(&first))),
+        "json.dumps" | "JSON.stringify" => {
+            batch_reply::note_dump(m, &first, call.at);
+            return Ok(None);
+        }
         "RegExp" | "re.compile" => pattern(m, first, &second),
         "re.search" => {
             let pattern = pattern(m, first, &call.arguments.nth(2));
