@@ -16,8 +16,10 @@ mod layer;
 mod names;
 mod options;
 mod outcome;
+mod quota;
 mod sdk;
 mod states_error;
+mod upgrade;
 mod value;
 mod words;
 
@@ -28,7 +30,7 @@ pub use chains::{
     PLATFORM_DEFAULTS, PlatformDefault, StartedBy,
 };
 pub use count::Count;
-pub use counting::{Part, Tally};
+pub use counting::{Part, Tally, slowest_by_level};
 pub use explanation::Explanation;
 pub use finding::{Coverage, Finding, Label, Level, Report};
 pub use gap::{Gap, GapKind, Problem};
@@ -37,6 +39,11 @@ pub use layer::{Behaviour, Doubt, Knob, Layer, Matcher, Policy, Role, TimeLimit}
 pub use names::{Directory, FunctionName, name_in_arn};
 pub use options::Options;
 pub use outcome::{ByFault, Fault, Outcome};
+pub use quota::{
+    Adjustable, Allowance, Amount, Circumstance, LAMBDA_CONCURRENCY, QUOTAS, Quota, Scope, UsedBy,
+};
+pub use sdk::upgrade::Move;
 pub use sdk::{Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
+pub use upgrade::{ClientRetries, ClientUpgrade, Overrun, Retrying, SdkUpgrade, Sleeps};
 pub use value::{Given, Origin, Text, Valued};
 pub use words::{Spoken, counted};

@@ -27,7 +27,7 @@ pub use workflow::*;
 use crate::Gap;
 
 /// Everything found in one audit, which may be many unrelated deployments.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct App {
     pub functions: Vec<Function>,
     pub workflows: Vec<Workflow>,

@@ -5,9 +5,9 @@ use ninefold_syntax::Span;
 use super::chain::Link;
 use super::graph::{Graph, Node};
 use super::platform;
-use crate::{App, Function, FunctionId, Identity, Invocation, Target, TriggerId};
+use crate::{App, Function, Identity, Invocation, Target, TriggerId};
 
-/// One way in to a function.
+/// One way in to a function or a workflow.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub by: StartedBy,
@@ -30,8 +30,8 @@ pub enum StartedBy {
 }
 
 /// Empty if nothing is known to start it.
-pub(super) fn of(app: &App, graph: &Graph<'_>, id: FunctionId) -> Vec<Entry> {
-    let vertex = graph.vertex(Node::Function(id));
+pub(super) fn of(app: &App, graph: &Graph<'_>, node: Node) -> Vec<Entry> {
+    let vertex = graph.vertex(node);
     let triggered = vertex.triggers.iter().map(|&(id, trigger)| Entry {
         by: StartedBy::Trigger(id),
         link: platform::link(app, trigger),
@@ -55,7 +55,10 @@ pub(super) fn of(app: &App, graph: &Graph<'_>, id: FunctionId) -> Vec<Entry> {
         qualifier: edge.qualifier.clone(),
     });
     let entries: Vec<_> = triggered.chain(called).collect();
-    if entries.is_empty() { implied(&app.functions[id.0]) } else { entries }
+    match node {
+        Node::Function(id) if entries.is_empty() => implied(&app.functions[id.0]),
+        _ => entries,
+    }
 }
 
 /// A function's async settings say how it is meant to be invoked, when no trigger does.

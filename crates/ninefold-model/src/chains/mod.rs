@@ -26,6 +26,7 @@ pub struct Analysis {
     pub chains: Vec<Chain>,
     /// Each trigger's own layers, by [`TriggerId`]. They repeat a failing run even if it makes no call that we see.
     pub hops: Vec<Hop>,
+    /// The functions', then the workflows'.
     entries: Vec<Vec<Entry>>,
     pub gaps: Vec<Gap>,
 }
@@ -89,9 +90,7 @@ impl Analysis {
             let size = std::cmp::Reverse((chain.tally.worst(), chain.call.span.is_some(), product));
             (size, chain.call.caller.span.clone(), chain.call.caller.stack, chain.call.span.clone())
         });
-        let entries = (0..app.functions.len())
-            .map(|index| entries::of(app, &graph, FunctionId(index)))
-            .collect();
+        let entries = graph.nodes().map(|node| entries::of(app, &graph, node)).collect();
         let mut gaps = routes.into_gaps();
         gaps.extend(graph.gaps);
         Self { chains, hops, entries, gaps }
@@ -100,5 +99,10 @@ impl Analysis {
     /// The ways in which a function is started. Empty if none is known.
     pub fn entries(&self, function: FunctionId) -> &[Entry] {
         &self.entries[function.0]
+    }
+
+    /// The ways in to every function, and after them to every workflow.
+    pub fn all_entries(&self) -> &[Vec<Entry>] {
+        &self.entries
     }
 }

@@ -103,6 +103,11 @@ impl<'a> Levels<'a> {
             .unwrap_or(Count::ZERO)
     }
 
+    /// The longest that a level takes to end.
+    pub(super) fn slowest(&self, level: usize) -> Duration {
+        self.endings[level].iter().map(|ending| ending.slowest).max().unwrap_or_default()
+    }
+
     fn most(&self, level: usize) -> Count {
         self.endings[level].iter().map(|ending| ending.requests).max().unwrap_or(Count::ZERO)
     }

@@ -2,6 +2,7 @@
 
 mod defaults;
 mod settings;
+pub(crate) mod upgrade;
 
 pub use self::defaults::{Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
 use self::settings::Settings;

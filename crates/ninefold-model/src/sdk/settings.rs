@@ -52,7 +52,7 @@ impl Settings<'_> {
         given.or_default(default)
     }
 
-    fn rules(&self) -> Rules {
+    pub(super) fn rules(&self) -> Rules {
         let switch = match self.client.sdk {
             Sdk::Botocore => defaults::BOTOCORE_SWITCH,
             Sdk::JsV3 => defaults::JS_SWITCH,
@@ -244,7 +244,7 @@ impl Settings<'_> {
     }
 }
 
-fn as_number(literal: &Literal) -> Option<f64> {
+pub(super) fn as_number(literal: &Literal) -> Option<f64> {
     match literal {
         Literal::Number(number) => Some(*number),
         Literal::Text(text) => text.trim().parse().ok(),
