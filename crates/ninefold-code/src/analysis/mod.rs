@@ -1,9 +1,11 @@
 //! Finds a handler's calls, then makes each fail in each way and records what the code does.
 
 mod merging;
+mod sequence;
 mod trials;
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use ninefold_model::{BatchReply, Call, Function, Gap, GapKind};
 use ninefold_syntax::Span;
@@ -81,6 +83,20 @@ impl Analysis<'_> {
             self.usual_results = result.options().iter().map(|it| outline(&self.m, it)).collect();
             self.note_result(&result);
         }
+        sequence::relate(&mut self.m.survey.found);
+        self.note_short_lived_clients();
+    }
+
+    fn note_short_lived_clients(&mut self) {
+        let mut clients = std::mem::take(&mut self.m.survey.clients);
+        clients.retain(|&(_, state, _)| !self.loaded.has(state));
+        if clients.is_empty() {
+            return;
+        }
+        let lasting = self.m.lasting_objects(&self.loaded);
+        for (call, _, at) in clients.into_iter().filter(|it| !lasting.contains(&it.1)) {
+            self.m.survey.found[call].call.conduct.client_built_each_run = Some(self.m.span(at));
+        }
     }
 
     /// Looks for a list of failed items in something that the handler returns.
@@ -114,8 +130,8 @@ impl Analysis<'_> {
         }
         let mut calls = Vec::new();
         let mut by_site: HashMap<_, Vec<usize>> = HashMap::new();
-        for found in &found {
-            let call = self.examine(found);
+        for found in found {
+            let call = self.examine(&Rc::new(found));
             let alike = by_site.entry((call.span.clone(), call.resource.clone())).or_default();
             match alike.iter().find(|&&known| merging::counts_the_same(&calls[known], &call)) {
                 Some(&known) => merging::merge(&mut calls[known], call),

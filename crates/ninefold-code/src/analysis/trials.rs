@@ -1,6 +1,7 @@
 //! Makes a call fail in each way, and records what the code does.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use ninefold_model::{
     BySymptom, Call, Exit, GapKind, Invocation, Provenance, Symptom, Wrapper, WrapperKind,
@@ -17,7 +18,7 @@ const MOST_SCRIPTS: usize = 16;
 
 impl Analysis<'_> {
     /// Fills in a call's wrappers and exits, and the facts that depend on them.
-    pub(super) fn examine(&mut self, found: &Found) -> Call {
+    pub(super) fn examine(&mut self, found: &Rc<Found>) -> Call {
         let mut repeaters: Vec<Repeater> = Vec::new();
         let (mut untried, mut has_consequence) = (false, false);
         let exits = BySymptom::from_fn(|symptom| {
@@ -57,11 +58,27 @@ impl Analysis<'_> {
         let swallows = |symptom| matches!(call.exits[symptom], Exit::Swallows(_));
         call.conduct.only_logs_failure = !has_consequence
             && [Symptom::Error, Symptom::Throttle, Symptom::Timeout].into_iter().any(swallows);
+        if !call.conduct.follows.is_empty()
+            && self.expects_not_found(found, &call.exits[Symptom::Error])
+        {
+            call.conduct.follows.clear();
+        }
         call
     }
 
+    /// Whether the code retries a call on a resource that is not ready, or goes on without it where
+    /// it would not after just any error.
+    fn expects_not_found(&mut self, found: &Rc<Found>, on_error: &Exit) -> bool {
+        let codes = not_ready_codes(found.call.service.as_deref().unwrap_or_default());
+        let expects = |(trial, exit): &(Trial, Exit)| {
+            trial.repeaters.iter().any(|it| it.retries)
+                || (matches!(exit, Exit::Swallows(_)) && exit != on_error)
+        };
+        codes.iter().any(|code| self.trials(found, refusal(code)).iter().any(expects))
+    }
+
     /// Finds the wrappers that repeat a request that can never succeed, whichever way the code goes.
-    fn try_refusals(&mut self, found: &Found, repeaters: &mut [Repeater]) {
+    fn try_refusals(&mut self, found: &Rc<Found>, repeaters: &mut [Repeater]) {
         for repeater in repeaters.iter_mut() {
             repeater.wrapper.retries_permanent_errors = chooses_errors(&repeater.wrapper);
         }
@@ -84,7 +101,7 @@ impl Analysis<'_> {
     }
 
     /// Tries one fault, once for each way through the undecidable branches that follow it.
-    fn trials(&mut self, found: &Found, fault: Fault) -> Vec<(Trial, Exit)> {
+    fn trials(&mut self, found: &Rc<Found>, fault: Fault) -> Vec<(Trial, Exit)> {
         let mut results = Vec::new();
         let mut scripts = VecDeque::from([Vec::new()]);
         let mut any_round = false;
@@ -111,7 +128,7 @@ impl Analysis<'_> {
     }
 
     /// Runs one trial. Returns `None` if it never reaches the call.
-    fn run(&mut self, trial: Trial, found: &Found) -> Option<(Trial, Exit)> {
+    fn run(&mut self, trial: Trial, found: &Rc<Found>) -> Option<(Trial, Exit)> {
         let allowed = TRIAL_STEPS.min(self.steps_left);
         (self.m.trial, self.m.steps_left, self.m.invoked) = (Some(trial), allowed, false);
         self.m.restore(if found.at_start { &self.empty } else { &self.loaded });
@@ -166,6 +183,30 @@ impl Analysis<'_> {
 
 fn refusal(code: &'static str) -> Fault {
     Fault { symptom: Symptom::Error, code, is_refusal: true }
+}
+
+/// The errors that a service gives for something too new for it to see.
+fn not_ready_codes(service: &str) -> &'static [&'static str] {
+    match service {
+        "ec2" => &[
+            "InvalidInstanceID.NotFound",
+            "InvalidGroup.NotFound",
+            "InvalidVpcID.NotFound",
+            "InvalidSubnetID.NotFound",
+            "InvalidVolume.NotFound",
+            "InvalidSnapshot.NotFound",
+            "InvalidParameterValue",
+        ],
+        "iam" => &["NoSuchEntity", "NoSuchEntityException", "MalformedPolicyDocument"],
+        "lambda" => &[
+            "ResourceNotFoundException",
+            "ResourceConflictException",
+            "InvalidParameterValueException",
+        ],
+        "s3" => &["NoSuchBucket", "404"],
+        "sts" => &["AccessDenied"],
+        _ => &["ResourceNotFoundException", "NotFoundException"],
+    }
 }
 
 /// Whether the program decides which errors a wrapper retries, and it retries some.

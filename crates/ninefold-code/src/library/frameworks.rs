@@ -1,6 +1,6 @@
 //! What stands between Lambda and the program's functions: routers, middleware and batch processors.
 
-use super::{Answer, Use, batch_reply};
+use super::{Answer, Use, batch_reply, idempotency};
 use crate::machine::{
     Arguments, At, Flow, Jump, Machine, Marks, Object, ObjectId, Shape, Source, Value,
 };
@@ -99,7 +99,7 @@ fn router(m: &mut Machine<'_>, call: &Use<'_>, catches_all: bool) -> Answer {
         return Ok(None);
     }
     let routes = m.heap.get(ObjectId::ROUTES).items.clone();
-    let flow = m.fork(call.at, routes.len(), &mut |m, way| {
+    let flow = m.dispatch(call.at, routes.len(), &mut |m, way| {
         let flow = m.in_case(way, |m| m.call(&routes[way], Arguments::starting([]), call.at));
         let error = match m.settled(flow)? {
             Ok(response) => {
@@ -190,7 +190,12 @@ fn middy(m: &mut Machine<'_>, handler: Value) -> Value {
     let whole = engine.clone();
     let run = Value::native(move |m, arguments, at| {
         let stack = m.heap.get(stack).items.clone();
-        let flow = run_middy(m, &m.option(&whole, "%handler").into(), &stack, arguments, at);
+        let mut handler = m.option(&whole, "%handler").into();
+        if let Some(guard) = stack.iter().filter_map(Value::chain).find_map(idempotency::applied_at)
+        {
+            handler = idempotency::guarded(handler, guard);
+        }
+        let flow = run_middy(m, &handler, &stack, arguments, at);
         m.promise_of(flow)
     });
     m.set_member(&engine, &"__call__".into(), run);

@@ -5,6 +5,7 @@ mod aws;
 pub(crate) mod batch_reply;
 mod frameworks;
 mod http;
+mod idempotency;
 mod language;
 mod packages;
 mod provenance;
@@ -43,10 +44,11 @@ type Answer = Result<Option<Value>, Jump>;
 type Model = fn(&mut Machine<'_>, &Use<'_>) -> Answer;
 
 /// The first that answers wins.
-const MODELS: [Model; 6] = [
+const MODELS: [Model; 7] = [
     aws::call,
     http::call,
     retry::call,
+    idempotency::call,
     frameworks::call,
     language::call,
     packages::note_unmodelled,
@@ -81,6 +83,9 @@ pub(crate) fn call_foreign(
     let call = Use { callee, chain: &chain, arguments: &arguments, at };
     let outside = Outside { name: chain.name(), own, arguments: &arguments };
     m.spend(2 + chain.steps.len() / 4);
+    if let Some(function) = call.function().filter(|_| packages::memoizes(&chain)) {
+        m.note_memoized(function);
+    }
     for model in MODELS {
         if let Some(result) = model(m, &call)? {
             let result = outside.modelled(m, result);

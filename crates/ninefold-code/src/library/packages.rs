@@ -128,6 +128,12 @@ pub(super) fn never_runs_arguments(chain: &Chain) -> bool {
     }
 }
 
+/// Whether something caches the results of the function that it is handed, to go by its name.
+pub(super) fn memoizes(chain: &Chain) -> bool {
+    let names = chain.steps.iter().map(|step| &*step.name).chain([&*chain.package]);
+    names.into_iter().any(|name| ["cache", "memo", "once"].iter().any(|it| name.contains(it)))
+}
+
 pub(super) fn note_unmodelled(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let package = call.package();
     let is_listed = |known: &&str| match known.ends_with('/') {

@@ -4,7 +4,7 @@ use std::mem::{discriminant, replace};
 
 use super::heap::Changes;
 use super::rounds::Event;
-use super::{At, Flow, Here, Jump, Key, Machine, Marks, Value};
+use super::{At, Flow, Here, Jump, Key, Machine, Marks, Source, Value};
 use crate::ir::Node;
 
 /// A branch, and the way taken at it.
@@ -17,6 +17,8 @@ pub(super) struct Paths {
     /// How many of them are asides.
     pub asides: usize,
     pub pending: Vec<Pending>,
+    /// The routes of the survey's paths that threw while another went on.
+    pub thrown: Vec<Vec<Turn>>,
     /// Counts the paths that have been set pending.
     pub serial: usize,
     /// The route of an aside that goes on to the next statement where the main path jumps away.
@@ -69,7 +71,10 @@ impl<'a> Machine<'a> {
                 && (0..2).any(|way| self.is_on_route((key, way)));
         let flow = match truth.filter(|_| !is_led) {
             Some(truth) => self.decided(usize::from(!truth), marks, at, run),
-            None => self.fork_as(key, at, 2, run),
+            None => {
+                self.note_condition(key, marks);
+                self.fork_as(key, at, 2, run)
+            }
         };
         self.here = outer;
         flow
@@ -102,6 +107,12 @@ impl<'a> Machine<'a> {
     /// Runs each of several ways from the same state, and joins them.
     pub(crate) fn fork(&mut self, at: At, ways: usize, run: Ways<'_, 'a>) -> Flow {
         self.fork_as(self.key(("fork", at)), at, ways, run)
+    }
+
+    /// Forks where the event picks the way.
+    pub(crate) fn dispatch(&mut self, at: At, ways: usize, run: Ways<'_, 'a>) -> Flow {
+        self.note_condition(self.key(("fork", at)), Marks::default());
+        self.fork(at, ways, run)
     }
 
     fn fork_as(&mut self, key: Key, at: At, ways: usize, run: Ways<'_, 'a>) -> Flow {
@@ -150,7 +161,11 @@ impl<'a> Machine<'a> {
             [] => run(self, value),
             [only] => run(self, only),
             options => {
-                self.fork_as(self.key(("options", at)), at, options.len(), &mut |machine, way| {
+                let key = self.key(("options", at));
+                if value.is_function() && value.marks.lineage.source != Source::Unmarked {
+                    self.note_condition(key, value.marks);
+                }
+                self.fork_as(key, at, options.len(), &mut |machine, way| {
                     machine.in_case(way, |machine| run(machine, &options[way]))
                 })
             }
@@ -205,6 +220,8 @@ impl<'a> Machine<'a> {
                 changes,
             });
             self.paths.serial += 1;
+        } else if let Some(turn) = turn.filter(|_| self.trial.is_none()) {
+            self.paths.thrown.push([self.paths.route.as_slice(), &[turn]].concat());
         }
     }
 
@@ -267,6 +284,7 @@ impl<'a> Machine<'a> {
         let outer_route = replace(&mut self.paths.route, route);
         let (pending, detour, here): (_, _, Here) =
             (self.paths.pending.len(), self.paths.detour.take(), self.here);
+        let thrown = self.paths.thrown.len();
         self.paths.asides += 1;
         self.heap.begin();
         let flow = run(self);
@@ -276,6 +294,7 @@ impl<'a> Machine<'a> {
         self.paths.returned_aside |=
             matches!(flow, Err(Jump::Return(_))) || self.paths.pending.len() > pending;
         self.paths.pending.truncate(pending);
+        self.paths.thrown.truncate(thrown);
         (self.paths.route, self.paths.detour, self.here) = (outer_route, detour, here);
         flow.is_ok()
     }

@@ -276,6 +276,7 @@ impl Machine<'_> {
         let outer = std::mem::replace(&mut self.here, inner);
         let outer_aside = std::mem::take(&mut self.paths.returned_aside);
         let (serial, failures) = (self.paths.serial, self.failures());
+        let first_call = self.survey.found.len();
         self.frames.push(frame);
 
         let ran =
@@ -297,6 +298,8 @@ impl Machine<'_> {
             flow = flow
                 .map(|value| if value.is_scalar() { value.marked(Marks::FAILED) } else { value });
         }
+        flow = flow.map(|value| self.note_verdict(value, first_call));
+        flow.iter().for_each(|value| self.note_returned(&closure.function, value));
         self.here = outer;
         if function.is_generator {
             flow.map(|_| self.heap.field(scope, "%yielded").cloned().into())

@@ -68,6 +68,10 @@ impl Heap {
         self.objects.len()
     }
 
+    pub(super) fn ids(&self) -> impl DoubleEndedIterator<Item = ObjectId> {
+        (0..self.objects.len() as u32).map(ObjectId)
+    }
+
     pub(crate) fn add(&mut self, object: Object) -> ObjectId {
         self.copied += object.size();
         self.objects.push(Rc::new(object));

@@ -16,6 +16,8 @@ pub(crate) struct Lineage {
     pub holds_replies: bool,
     /// It is what names an item of a batch, such as a message's id.
     pub names_item: bool,
+    /// It is from an item that was picked out by a test.
+    pub is_selected: bool,
     /// It stands for the unlisted items of a list, which are taken to be like the listed ones.
     pub is_filler: bool,
 }
@@ -45,13 +47,19 @@ pub(crate) struct Draw {
 }
 
 impl CallSet {
+    pub(crate) const MOST: usize = u64::BITS as usize;
+
     pub(crate) fn of(calls: impl IntoIterator<Item = usize>) -> Self {
-        let calls = calls.into_iter().take_while(|&call| call < u64::BITS as usize);
+        let calls = calls.into_iter().take_while(|&call| call < Self::MOST);
         Self(calls.fold(0, |set, call| set | 1 << call))
     }
 
     pub(crate) fn has(self, call: usize) -> bool {
         self.0 & Self::of([call]).0 != 0
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
+        (0..Self::MOST - self.0.leading_zeros() as usize).filter(move |&call| self.has(call))
     }
 
     pub(crate) fn is_empty(self) -> bool {
@@ -77,6 +85,7 @@ impl Lineage {
             replies: CallSet(0),
             holds_replies: false,
             names_item: false,
+            is_selected: false,
             is_filler: false,
         }
     }
@@ -115,6 +124,7 @@ impl BitOr for Lineage {
             replies: self.replies | other.replies,
             holds_replies: self.holds_replies || other.holds_replies,
             names_item: self.names_item || other.names_item,
+            is_selected: self.is_selected || other.is_selected,
             is_filler: self.is_filler || other.is_filler,
         }
     }

@@ -1,6 +1,7 @@
 //! Loops. Most are run once, for any round. One that may retry the call under trial is run for real.
 
 use super::branches::Turn;
+use super::conditions::part_ways;
 use super::rounds::{Ending, Event, Rounds};
 use super::survey::OnSuccess;
 use super::{At, Flow, Jump, Key, Kind, Machine, Marks, ObjectId, Shape, Value};
@@ -296,10 +297,9 @@ impl Machine<'_> {
             && !self.survey.slept.contains(&running.at);
         self.spend((self.survey.found.len() - first) * (1 + exits.len()));
         for (index, found) in self.survey.found.iter_mut().enumerate().skip(first) {
-            let parts_from =
-                |&(branch, way): &Turn| found.route.iter().any(|it| it.0 == branch && it.1 != way);
-            let may_end =
-                exits.iter().any(|(calls, route)| index < *calls && !route.iter().any(parts_from));
+            let may_end = exits
+                .iter()
+                .any(|(calls, route)| index < *calls && !part_ways(route, &found.route));
             let verdict = verdict.or(may_end.then_some(OnSuccess::MayEnd));
             let may_retry = !over_items && found.asides == self.paths.asides;
             found

@@ -102,6 +102,7 @@ impl Machine<'_> {
     /// Notes a sleep, given in units of which `per_second` make a second. Returns its event's number.
     pub(crate) fn sleep(&mut self, length: &Value, per_second: f64) -> usize {
         self.survey.slept.extend(length.origin);
+        self.survey.after_sleep = self.survey.found.len();
         let readable = |option: &Value| option.bounds().filter(|bounds| !bounds.0.is_nan());
         let bounds: Option<Vec<_>> = length.options().iter().map(readable).collect();
         let widest =

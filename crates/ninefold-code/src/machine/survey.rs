@@ -1,12 +1,14 @@
 //! What the first run, in which nothing fails, learns.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
-use ninefold_model::{Call, Gap, GapKind};
+use ninefold_model::{Call, DuplicateGuard, Gap, GapKind};
 
 use super::branches::Turn;
 use super::lineage::Draw;
-use super::{At, CallSet, Fault, Key, Machine, Value};
+use super::{At, CallSet, Fault, Key, Machine, ObjectId, Value};
+use crate::ir::Function;
 
 #[derive(Default)]
 pub(crate) struct Survey {
@@ -23,6 +25,17 @@ pub(crate) struct Survey {
     pub dumped_failures: HashSet<At>,
     /// Where middleware adds a list of failed items to the handler's result.
     pub reports_failures: Option<At>,
+    /// Where the Powertools idempotency that guards the current code is applied.
+    pub idempotency: Option<At>,
+    /// For calls whose client could be built once: the call, the client's state, and where it is built.
+    pub clients: Vec<(usize, ObjectId, At)>,
+    /// Functions whose results are cached, and those results.
+    pub(super) memoized: Vec<Arc<Function>>,
+    pub(super) cached: Vec<Value>,
+    /// The branches that are decided at run time, with the calls whose replies each tests.
+    pub(super) conditions: HashMap<Key, CallSet>,
+    /// How many calls had been found at the last sleep.
+    pub(super) after_sleep: usize,
     /// Recursive calls that are made when nothing fails, and so are not retries.
     pub(super) recursions: HashSet<At>,
     /// Checks that would have thrown on what the template shows, and are taken to pass.
@@ -34,7 +47,6 @@ pub(crate) struct Survey {
 }
 
 /// A call, reached one way.
-#[derive(Clone)]
 pub(crate) struct Found {
     /// Its wrappers and exits are still to be filled in.
     pub call: Call,
@@ -42,10 +54,16 @@ pub(crate) struct Found {
     pub at_start: bool,
     /// The calls whose replies it sends.
     pub uses: CallSet,
+    /// The calls that may be made before it in one run.
+    pub earlier: CallSet,
+    /// The first of the calls that no sleep parts from it.
+    pub after_sleep: usize,
+    /// If tests decide whether it is made, the calls whose replies they look at.
+    pub condition: Option<CallSet>,
     pub(super) key: Key,
     pub(super) route: Vec<Turn>,
     /// How many paths for failures lie on the route.
-    pub(super) asides: usize,
+    pub asides: usize,
     /// The loops around it.
     pub(super) loops: Vec<(Key, OnSuccess)>,
 }
@@ -56,6 +74,13 @@ pub(super) enum OnSuccess {
     GoesOn,
     MayEnd,
     Ends,
+}
+
+impl Found {
+    /// Whether it is made until something is ready.
+    pub(crate) fn polls(&self) -> bool {
+        self.call.conduct.is_waiter || self.loops.iter().any(|it| it.1 == OnSuccess::MayEnd)
+    }
 }
 
 impl Machine<'_> {
@@ -84,8 +109,16 @@ impl Machine<'_> {
         self.survey.latest = Some(index);
         if index == next {
             self.survey.asides_of_requests.insert(key, self.paths.asides);
+            let (mut call, condition) = (describe(self), self.condition());
+            call.conduct.is_conditional =
+                condition.is_some() || sent.is_selected || self.paths.asides > 0;
+            call.conduct.duplicate_guard =
+                self.survey.idempotency.map(|at| DuplicateGuard::Powertools(self.span(at)));
             let found = Found {
-                call: describe(self),
+                call,
+                earlier: self.earlier_calls(),
+                after_sleep: self.survey.after_sleep,
+                condition,
                 at_start: !self.invoked,
                 uses: sent.replies,
                 key,

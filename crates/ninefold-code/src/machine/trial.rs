@@ -1,6 +1,7 @@
 //! A run in which one call fails every time that it is made.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use ninefold_model::{Symptom, Wrapper};
 
@@ -19,7 +20,7 @@ pub(crate) struct Fault {
 }
 
 pub(crate) struct Trial {
-    pub(super) target: Found,
+    pub(super) target: Rc<Found>,
     fault: Fault,
     /// Loops' variables are unknown, as in the survey. For a call that no first round reaches.
     pub(super) any_round: bool,
@@ -54,7 +55,12 @@ pub(crate) struct Repeater {
 }
 
 impl Trial {
-    pub(crate) fn new(target: &Found, fault: Fault, script: Vec<usize>, any_round: bool) -> Self {
+    pub(crate) fn new(
+        target: &Rc<Found>,
+        fault: Fault,
+        script: Vec<usize>,
+        any_round: bool,
+    ) -> Self {
         Self {
             target: target.clone(),
             fault,

@@ -74,7 +74,7 @@ struct Walk {
     resource: Option<Value>,
     /// The parameters that the resources on the way supply.
     identifiers: Vec<(&'static str, Value)>,
-    built: Rc<Made>,
+    built: Vec<Rc<Made>>,
 }
 
 pub(super) fn is_sdk(chain: &Chain) -> bool {
@@ -88,8 +88,7 @@ fn walk(chain: &Chain, left_out: usize) -> Option<Walk> {
         &chain.steps[..chain.steps.len().checked_sub(left_out).filter(|_| is_sdk(chain))?];
     let is_start = |name: &str| matches!(name, "client" | "resource" | "create_client");
     let start = steps.iter().position(|step| step.call.is_some() && is_start(&step.name))?;
-    let built = steps[start].call.as_ref()?;
-    let arguments = &built.arguments;
+    let arguments = &steps[start].call.as_ref()?.arguments;
     let unset = if arguments.open { Value::unknown } else { Value::null };
     let mut walk = Walk {
         service: arguments.get(0, "service_name").cloned().into(),
@@ -101,7 +100,7 @@ fn walk(chain: &Chain, left_out: usize) -> Option<Walk> {
         },
         resource: None,
         identifiers: Vec::new(),
-        built: built.clone(),
+        built: steps[..=start].iter().filter_map(|step| step.call.clone()).collect(),
     };
     for step in &steps[start + 1..] {
         let first = step.call.as_ref().and_then(|made| made.arguments.values().next());
@@ -218,7 +217,7 @@ impl Walk {
                 Stage::Client | Stage::Resource(_) => None,
                 _ => Some(Helper::Other),
             },
-            built: Some(self.built.clone()),
+            built: self.built.clone(),
         }
     }
 }

@@ -212,7 +212,11 @@ fn send_v3(
         resource: None,
         signal: arguments.nth(1).object().and_then(|it| m.heap.field(it, "abortSignal")).cloned(),
         helper,
-        built: chain.and_then(|it| it.calls().next()).map(|(_, made)| made.clone()),
+        built: chain
+            .and_then(|it| it.calls().next())
+            .map(|(_, made)| made.clone())
+            .into_iter()
+            .collect(),
     };
     finish(m, &request, &arguments, at)
 }
@@ -282,7 +286,7 @@ fn call_v2(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         resource: None,
         signal: None,
         helper: (method == "waitFor").then_some(Helper::Waiter),
-        built: Some(client.clone()),
+        built: vec![client.clone()],
     };
     finish(m, &request, call.arguments, call.at).map(Some)
 }

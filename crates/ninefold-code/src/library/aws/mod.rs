@@ -17,7 +17,7 @@ pub(super) use javascript::is_v2_class;
 
 use super::{Answer, Use, sent};
 use crate::machine::{
-    Arguments, At, CallSet, Chain, Flow, Jump, Kind, Machine, Made, RUN_TIME_PART, Value,
+    Arguments, At, CallSet, Chain, Flow, Jump, Kind, Machine, Made, RUN_TIME_PART, Source, Value,
 };
 
 /// The members of an input that name its resource, the most telling first.
@@ -55,8 +55,8 @@ struct Request {
     /// An abort signal.
     signal: Option<Value>,
     helper: Option<Helper>,
-    /// The call that built the client.
-    built: Option<Rc<Made>>,
+    /// The calls that built the client, its own last.
+    built: Vec<Rc<Made>>,
 }
 
 /// A part of an SDK that makes calls for the program, and reads their replies itself.
@@ -139,7 +139,8 @@ impl Request {
         let options = options::flatten(m, &self.options, at);
         let client = AwsClient { sdk: self.sdk, package: self.package.clone(), options };
         let deadline = self.signal.as_ref().map(|signal| super::http::abort_time(m, signal, at));
-        let is_followed = self.helper.is_none() && !CallSet::of([m.survey.found.len()]).is_empty();
+        let is_followed = self.helper.is_none() && m.survey.found.len() < CallSet::MOST;
+        self.note_client(m);
         let conduct = Conduct {
             is_waiter: self.helper == Some(Helper::Waiter),
             reply: if is_followed { Reply::Read(Vec::new()) } else { Reply::Escapes },
@@ -154,6 +155,18 @@ impl Request {
             invocation: self.invocation(m, at),
             deadline: deadline.unwrap_or_default(),
             ..blank_call(m, Client::Aws(client), at)
+        }
+    }
+
+    /// Notes where the client is built, unless its region or credentials are known only to each run.
+    fn note_client(&self, m: &mut Machine<'_>) {
+        let varies = |value: &Value| {
+            let lineage = m.whole_lineage(value);
+            lineage.source == Source::Event || !lineage.replies.is_empty()
+        };
+        let is_fixed = !self.built.iter().flat_map(|made| made.arguments.values()).any(varies);
+        if let Some(made) = self.built.last().filter(|_| is_fixed) {
+            m.survey.clients.push((m.survey.found.len(), made.state, made.at));
         }
     }
 

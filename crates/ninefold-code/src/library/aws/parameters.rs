@@ -74,7 +74,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         resource: Some(call.arguments.nth(0)),
         signal: None,
         helper: Some(Helper::Other),
-        built: None,
+        built: Vec::new(),
     };
     let flow =
         request.send(m, call.at).map(|reply| Value::unknown().descended(reply.marks.lineage));

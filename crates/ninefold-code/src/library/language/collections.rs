@@ -127,7 +127,7 @@ fn list_method(m: &mut Machine<'_>, id: ObjectId, call: &Method<'_>) -> Option<V
     Some(match call.name {
         "append" | "push" | "add" | "unshift" => {
             for item in &call.arguments.positional {
-                let item = m.blame(item.clone());
+                let item = m.note_added(m.blame(item.clone()));
                 m.heap.edit(id).push(item);
             }
             m.heap.edit(id).open |= call.arguments.open;
@@ -350,8 +350,10 @@ fn transform(
     let truths: Vec<_> = results.iter().map(|(_, result)| m.truth(result)).collect();
     let certain = !open && !truths.contains(&None);
     let passed = results.iter().zip(&truths).filter(|(_, truth)| **truth != Some(false));
-    let passed: Vec<_> =
-        passed.map(|((item, test), _)| item.clone().marked(test.marks.blurred())).collect();
+    let selected = Lineage { is_selected: !certain, ..Lineage::NONE };
+    let passed: Vec<_> = passed
+        .map(|((item, test), _)| item.clone().marked(test.marks.blurred()).descended(selected))
+        .collect();
     let results = results.into_iter().map(|(item, result)| result.marked(item.marks.blurred()));
     let result = match name {
         "map" => m.heap.list(results.collect(), open),

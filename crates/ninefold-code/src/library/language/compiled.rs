@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Standard;
-use crate::library::Answer;
+use crate::library::{Answer, idempotency};
 use crate::machine::{Arguments, At, Flow, Jump, Kind, Machine, Shape, Value};
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
@@ -101,7 +101,8 @@ fn decorate_method(m: &mut Machine<'_>, decorator: &Value, method: Value, at: At
     let is_standard =
         matches!(&decorator.kind, Kind::Function(it) if it.function.parameters.len() < 3);
     if !decorator.is_function() {
-        return Ok(method);
+        let guard = decorator.chain().and_then(idempotency::applied_at);
+        return Ok(guard.map_or(method.clone(), |guard| idempotency::guarded(method, guard)));
     }
     let descriptor = m.heap.scope(None);
     m.heap.set(descriptor, "value", method.clone());
