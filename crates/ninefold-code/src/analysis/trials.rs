@@ -137,7 +137,9 @@ impl Analysis<'_> {
         let mut trial = self.m.trial.take().filter(|trial| trial.failures > 0)?;
         if let Ok(result) = &flow {
             self.note_result(result);
-            trial.has_consequence |= !self.is_usual(result);
+            // A rejection that nothing awaits may yet end the process.
+            let is_unhandled = trial.rejected && trial.caught.is_none();
+            trial.has_consequence |= is_unhandled || !self.is_usual(result);
         }
         let caught = trial.caught.map_or(found.call.span.clone(), |at| self.m.span(at));
         let exit = match flow {

@@ -115,6 +115,9 @@ pub(crate) fn call_lost(
     arguments: Arguments,
     at: At,
 ) -> Flow {
+    if provenance::SENDING.contains(&name) {
+        m.note_outside_call(&arguments);
+    }
     let result = call_unknown(m, &arguments, at)?.into();
     let own = if target.is_unknown() && target.marks.lineage.is_filler {
         target.marks.lineage

@@ -57,8 +57,9 @@ const FAITHFUL: [&str; 47] = [
 /// Part of a random value is as fresh as the whole, but part of the time may be only the day.
 const PARTS: [&str; 6] = ["0", "slice", "split", "substr", "substring", "zfill"];
 
-/// A hash that is fed later is not made of what it starts with alone.
-const HASHES: [&str; 5] = ["createHash", "createHmac", "md5", "sha1", "sha256"];
+/// These add nothing of their own to what they are fed later.
+const CONVERTERS: [&str; 7] =
+    ["TypeDeserializer", "TypeSerializer", "createHash", "createHmac", "md5", "sha1", "sha256"];
 
 const LOGGING: [&str; 13] = [
     "critical",
@@ -75,6 +76,10 @@ const LOGGING: [&str; 13] = [
     "warn",
     "warning",
 ];
+
+/// Methods that pass something on, whatever they are called on.
+pub(super) const SENDING: [&str; 8] =
+    ["emit", "end", "execute", "post", "publish", "query", "send", "write"];
 
 /// The fields of a record that `batchItemFailures` names it by.
 const ITEM_NAMES: [&str; 6] =
@@ -164,7 +169,7 @@ impl Outside<'_> {
             Some(key) => member_lineage(m, given, key),
             None => given.blurred(),
         };
-        if !result.is_scalar() && !HASHES.contains(&self.name) && !given.is_filler {
+        if !result.is_scalar() && !CONVERTERS.contains(&self.name) && !given.is_filler {
             result.marks.lineage = result.lineage();
         }
         result

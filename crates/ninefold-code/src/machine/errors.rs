@@ -1,7 +1,7 @@
 //! Errors: their classes, and the statements that throw and catch them.
 
 use super::branches::is_failure;
-use super::{Arguments, At, Flow, Jump, Kind, Machine, Marks, Object, Shape, Value};
+use super::{Arguments, At, Flow, Jump, Kind, Lineage, Machine, Marks, Object, Shape, Value};
 use crate::ir::{Handler, Name, Node, Try};
 use crate::library;
 
@@ -196,12 +196,16 @@ impl Machine<'_> {
         flow
     }
 
-    /// Marks the variables that a failure kept from being set, since using one throws.
+    /// Marks the variables that a failure kept from being set. Using one that has no value throws.
     fn leave_unassigned(&mut self, names: &[Name]) {
         for name in names {
             match (self.scope_of(name), self.lookup(name).cloned()) {
                 (Some(scope), Some(value)) if value.is_null() => {
                     self.heap.set(scope, name.clone(), value.marked(Marks::FAILED));
+                }
+                (Some(scope), Some(value)) => {
+                    let lineage = Lineage { tells_of_failure: true, ..Lineage::NONE };
+                    self.heap.set(scope, name.clone(), value.descended(lineage));
                 }
                 (None, _) if self.is_python() => {
                     let unbound =

@@ -18,6 +18,8 @@ pub(crate) struct Lineage {
     pub names_item: bool,
     /// It is from an item that was picked out by a test.
     pub is_selected: bool,
+    /// The failure under trial has changed it, in a way that need not steer the code.
+    pub tells_of_failure: bool,
     /// It stands for the unlisted items of a list, which are taken to be like the listed ones.
     pub is_filler: bool,
 }
@@ -86,6 +88,7 @@ impl Lineage {
             holds_replies: false,
             names_item: false,
             is_selected: false,
+            tells_of_failure: false,
             is_filler: false,
         }
     }
@@ -125,6 +128,7 @@ impl BitOr for Lineage {
             holds_replies: self.holds_replies || other.holds_replies,
             names_item: self.names_item || other.names_item,
             is_selected: self.is_selected || other.is_selected,
+            tells_of_failure: self.tells_of_failure || other.tells_of_failure,
             is_filler: self.is_filler || other.is_filler,
         }
     }
@@ -179,10 +183,13 @@ impl Machine<'_> {
         false
     }
 
-    /// The lineage of a value and of all that it holds. Only the survey needs it.
+    /// The lineage of a value and of all that it holds. A trial needs only what tells of its failure.
     pub(crate) fn whole_lineage(&self, value: &Value) -> Lineage {
         let is_leaf = !matches!(value.kind, Kind::Object(_) | Kind::OneOf(_) | Kind::Promise(_));
-        if is_leaf || self.trial.is_some() {
+        if self.trial.is_some() {
+            let tells_of_failure = self.failures() > 0 && self.shows_failure(value);
+            return Lineage { tells_of_failure, ..value.marks.lineage };
+        } else if is_leaf {
             return value.lineage();
         }
         let mut whole = Lineage::NONE;
@@ -196,7 +203,9 @@ impl Machine<'_> {
     /// Whether the failure under trial has a part in a value.
     pub(crate) fn shows_failure(&self, value: &Value) -> bool {
         let mut failed = false;
-        !self.visit_parts(value, &mut |part| failed |= part.marks.failed) || failed
+        let mut visit =
+            |part: &Value| failed |= part.marks.failed || part.marks.lineage.tells_of_failure;
+        !self.visit_parts(value, &mut visit) || failed
     }
 
     /// The lineage of a new random value or reading of the clock.

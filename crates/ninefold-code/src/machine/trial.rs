@@ -112,9 +112,10 @@ impl Machine<'_> {
         }
     }
 
-    /// Notes a call into a package that may tell someone of a failure.
+    /// Notes a call into code that is not read, which may tell someone of a failure.
     pub(crate) fn note_outside_call(&mut self, arguments: &Arguments) {
-        if self.here.after_failure || arguments.marks().failed {
+        let tells = || arguments.values().any(|it| self.shows_failure(it));
+        if self.failures() > 0 && (self.here.after_failure || tells()) {
             self.note_consequence();
         }
     }
