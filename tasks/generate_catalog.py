@@ -1,4 +1,4 @@
-"""Writes the tables under crates/ninefold-code/data from the installed botocore's models.
+"""Writes the tables under crates/*/data from the installed botocore's models.
 
 A table is `#` header lines, then one row a line, sorted by bytes: a key, a space, and words.
 The Rust side bisects that text in place, so it has nothing to parse at start-up.
@@ -18,7 +18,17 @@ from typing import Any
 Json = dict[str, Any]
 Table = dict[str, str]
 
-DATA = Path(__file__).resolve().parent.parent / "crates" / "ninefold-code" / "data"
+CRATES = Path(__file__).resolve().parent.parent / "crates"
+# What a token means is the model's business. The other tables serve the reading of code.
+OWNERS = {"tokens.txt": "ninefold-model"}
+
+# Members that carry a token which the SDKs do not fill in.
+MANUAL_TOKENS = {
+    "callerreference",
+    "clientrequesttoken",
+    "clienttoken",
+    "idempotencytoken",
+}
 
 # The codes that the SDKs retry as throttles, likeliest first, without those that name a quota,
 # a conflict or another service's throttle.
@@ -152,6 +162,19 @@ def error_rows(service: str, model: Json) -> Table:
     return {service: commonest, **differing}
 
 
+def token_rows(service: str, model: Json) -> Table:
+    """The member of each operation that holds an idempotency token, and who fills it."""
+    rows: Table = {}
+    for name, operation in model["operations"].items():
+        shape = model["shapes"].get(operation.get("input", {}).get("shape"), {})
+        for member, definition in shape.get("members", {}).items():
+            if definition.get("idempotencyToken"):
+                rows[f"{service}:{name}"] = f"{member} auto"
+            elif member.lower() in MANUAL_TOKENS:
+                rows.setdefault(f"{service}:{name}", f"{member} manual")
+    return rows
+
+
 def resource_rows(service: str, model: Json, waiters: Table) -> Table:
     """What each member of boto3's resource classes does."""
     rows: Table = {}
@@ -196,11 +219,13 @@ def build_tables() -> dict[str, tuple[str, Table]]:
     """Each file's name, what its rows hold, and the rows."""
     operations: Table = {}
     errors: Table = {}
+    tokens: Table = {}
     packages = dict(JS_PACKAGE_ALIASES)
     classes = dict(JS_V2_CLASSES)
     for service, model in newest_models("botocore", "service-2"):
         operations[service] = " ".join(sorted(model["operations"]))
         errors |= error_rows(service, model)
+        tokens |= token_rows(service, model)
         words = model["metadata"]["serviceId"].split()
         packages.setdefault("-".join(words).lower(), service)
         class_name = "".join(word[0].upper() + word[1:] for word in words).replace(
@@ -223,6 +248,7 @@ def build_tables() -> dict[str, tuple[str, Table]]:
         ),
         "js-packages.txt": ("what follows @aws-sdk/client-, service", packages),
         "js-classes.txt": ("class in v2 or v3, service", classes),
+        "tokens.txt": ("service:operation, its token's member, who fills it", tokens),
         "waiters.txt": ("service:waiter, the operation that it polls", waiters),
         "resources.txt": (
             "service:resource:member, what it does; X[] is a collection of X",
@@ -254,7 +280,8 @@ def main() -> int:
     check = parser.parse_args().check
     status = 0
     for name, (columns, table) in build_tables().items():
-        path, content = DATA / name, render(columns, table).encode()
+        path = CRATES / OWNERS.get(name, "ninefold-code") / "data" / name
+        content = render(columns, table).encode()
         if not check:
             path.write_bytes(content)
         elif not path.exists() or path.read_bytes() != content:

@@ -74,6 +74,12 @@ impl Backoff {
         Self { cap, ..self }
     }
 
+    /// Whether it is known never to wait.
+    pub fn is_none(&self) -> bool {
+        self.schedule != Schedule::Unknown
+            && [0, 1, u64::MAX].iter().all(|&retry| self.delay(retry).most.is_zero())
+    }
+
     /// The wait before a retry, counted from 0.
     pub fn delay(&self, retry: u64) -> Delay {
         let scheduled = match &self.schedule {

@@ -16,6 +16,10 @@ pub struct Layer {
     /// The declaration that brings the layer in, for when none of its values is set.
     pub span: Option<Span>,
     pub doubt: Option<Doubt>,
+    /// It can run the code again with no failure, whatever its attempts.
+    pub delivers_at_least_once: bool,
+    /// Its reruns have the same Lambda request id.
+    pub keeps_request_id: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,9 +59,31 @@ pub enum Behaviour {
     AwaitCallback,
 }
 
+impl Behaviour {
+    /// What it hands on for an outcome that it does not retry, leaving time aside.
+    pub fn translated<'a>(&'a self, outcome: &'a Outcome) -> &'a [Outcome] {
+        let rules = if let Self::Translate(rules) = self { rules.as_slice() } else { &[] };
+        let rule = rules.iter().find(|(matcher, _)| matcher.matches(outcome));
+        rule.map_or(std::slice::from_ref(outcome), |(_, outcomes)| outcomes)
+    }
+
+    /// Whether it stands for a layer that is not there at all.
+    pub fn is_inert(&self) -> bool {
+        matches!(self, Self::Retry(policies) if policies.is_empty())
+    }
+}
+
 impl Layer {
     pub(crate) fn new(owner: impl Into<String>, role: Role, behaviour: Behaviour) -> Self {
-        Self { owner: owner.into(), role, behaviour, span: None, doubt: None }
+        Self {
+            owner: owner.into(),
+            role,
+            behaviour,
+            span: None,
+            doubt: None,
+            delivers_at_least_once: false,
+            keeps_request_id: false,
+        }
     }
 
     /// A layer that retries. If its attempts are assumed, it may as well make one.

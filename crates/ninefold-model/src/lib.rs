@@ -17,7 +17,9 @@ mod names;
 mod options;
 mod outcome;
 mod quota;
+mod safety;
 mod sdk;
+mod sorted_text;
 mod states_error;
 mod upgrade;
 mod value;
@@ -27,7 +29,7 @@ pub use app::*;
 pub use backoff::{Backoff, Delay, Jitter, Schedule};
 pub use chains::{
     Analysis, CallSite, CallerKind, Chain, Effect, Entry, Factor, Hop, Link, Maker,
-    PLATFORM_DEFAULTS, PlatformDefault, StartedBy,
+    PLATFORM_DEFAULTS, PlatformDefault, Route, StartedBy,
 };
 pub use count::Count;
 pub use counting::{Part, Tally, slowest_by_level};
@@ -42,8 +44,10 @@ pub use outcome::{ByFault, Fault, Outcome};
 pub use quota::{
     Adjustable, Allowance, Amount, Circumstance, LAMBDA_CONCURRENCY, QUOTAS, Quota, Scope, UsedBy,
 };
+pub use safety::{Cause, Hazard, Repeater, Safety, is_write, lags_behind, partial_failure_fields};
 pub use sdk::upgrade::Move;
-pub use sdk::{Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
+pub use sdk::{ClientReview, ClientSetting, Ignored, Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
+pub use sorted_text::SortedText;
 pub use upgrade::{ClientRetries, ClientUpgrade, Overrun, Retrying, SdkUpgrade, Sleeps};
 pub use value::{Given, Origin, Text, Valued};
-pub use words::{Spoken, counted};
+pub use words::{Spoken, call_name, counted};

@@ -35,7 +35,7 @@ impl fmt::Display for Backoff {
         const WAITS_SHOWN: usize = 3;
         match &self.schedule {
             Schedule::Unknown => return f.write_str("unknown"),
-            _ if self.delay(0).most.is_zero() && self.delay(u64::MAX).most.is_zero() => {
+            _ if self.is_none() => {
                 return f.write_str("none");
             }
             Schedule::Exponential { first, factor } => {
@@ -73,4 +73,45 @@ impl fmt::Display for Backoff {
 /// `1 function`, `2 functions`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", Count::Finite(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// A call as people name it: `DynamoDB PutItem`.
+pub fn call_name(service: Option<&str>, operation: Option<&str>) -> String {
+    match (service.map(service_name), operation) {
+        (Some(service), Some(operation)) => format!("{service} {operation}"),
+        (Some(service), None) => format!("{service} call"),
+        (None, Some(operation)) => operation.to_owned(),
+        (None, None) => "an AWS call".to_owned(),
+    }
+}
+
+/// botocore's name for a service, as AWS writes it.
+fn service_name(service: &str) -> String {
+    const SPELLED: [(&str, &str); 14] = [
+        ("apigatewaymanagementapi", "API Gateway"),
+        ("bedrock-runtime", "Bedrock"),
+        ("codepipeline", "CodePipeline"),
+        ("iot-data", "IoT"),
+        ("sesv2", "SES"),
+        ("cloudformation", "CloudFormation"),
+        ("cloudfront", "CloudFront"),
+        ("cloudwatch", "CloudWatch"),
+        ("cognito-idp", "Cognito"),
+        ("dynamodb", "DynamoDB"),
+        ("events", "EventBridge"),
+        ("iot", "IoT"),
+        ("secretsmanager", "Secrets Manager"),
+        ("stepfunctions", "Step Functions"),
+    ];
+    const ACRONYM_LETTERS: usize = 3;
+    match SPELLED.iter().find(|(name, _)| *name == service) {
+        Some((_, spelled)) => (*spelled).to_owned(),
+        None if service.len() <= ACRONYM_LETTERS || service == "http" => service.to_uppercase(),
+        None => service
+            .chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(service.chars().skip(1))
+            .collect(),
+    }
 }

@@ -1,5 +1,6 @@
 //! The rules. Each is one file under `rules/`, and a pure function of the model.
 
+mod calls;
 mod causes;
 mod rules;
 

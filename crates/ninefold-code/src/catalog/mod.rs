@@ -2,23 +2,20 @@
 //!
 //! Services go by botocore's names. `tasks/generate_catalog.py` writes the tables.
 
-mod table;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use ninefold_model::Symptom;
+use ninefold_model::{SortedText, Symptom};
 
-use self::table::Table;
-
-const OPERATIONS: Table = Table(include_str!("../../data/operations.txt"));
-const ERRORS: Table = Table(include_str!("../../data/errors.txt"));
-const JS_PACKAGES: Table = Table(include_str!("../../data/js-packages.txt"));
-const JS_CLASSES: Table = Table(include_str!("../../data/js-classes.txt"));
-const WAITERS: Table = Table(include_str!("../../data/waiters.txt"));
-const RESOURCES: Table = Table(include_str!("../../data/resources.txt"));
+const OPERATIONS: SortedText = SortedText(include_str!("../../data/operations.txt"));
+const ERRORS: SortedText = SortedText(include_str!("../../data/errors.txt"));
+const JS_PACKAGES: SortedText = SortedText(include_str!("../../data/js-packages.txt"));
+const JS_CLASSES: SortedText = SortedText(include_str!("../../data/js-classes.txt"));
+const WAITERS: SortedText = SortedText(include_str!("../../data/waiters.txt"));
+const RESOURCES: SortedText = SortedText(include_str!("../../data/resources.txt"));
 
 /// Its rows are too long to search on every call of every trial.
 static OPERATIONS_BY_SERVICE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {

@@ -9,6 +9,7 @@ mod grants;
 mod monitoring;
 mod programs;
 mod queues;
+mod tables;
 mod workflows;
 
 use std::collections::HashSet;
@@ -60,6 +61,7 @@ pub(crate) fn translate<'a>(
         workflows: catalog.all(Named::Workflow).iter().map(workflow).collect(),
         queues: catalog.all(Named::Queue).iter().map(|&resource| queues::queue(resource)).collect(),
         topics: catalog.all(Named::Topic).iter().map(|&resource| queues::topic(resource)).collect(),
+        tables: resources.iter().filter_map(|&resource| tables::table(resource)).collect(),
         ..App::default()
     };
     for &resource in &resources {

@@ -138,6 +138,14 @@ pub struct Wrapper {
     pub span: Span,
 }
 
+impl Wrapper {
+    /// Whether it repeats the call after an error or a throttle, which come at once.
+    pub fn repeats_quick_failures(&self) -> bool {
+        self.attempts.value > Count::ONE
+            && (self.retries_on[Symptom::Error] || self.retries_on[Symptom::Throttle])
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WrapperKind {
     Library,

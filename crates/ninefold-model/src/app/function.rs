@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use ninefold_syntax::{Source, Span};
 
-use crate::{BatchReply, Call, Destination, Given, Identity, PackageVersion, Text};
+use crate::{BatchReply, Call, Destination, Given, Identity, PackageVersion, Text, Valued};
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -46,6 +46,19 @@ pub enum Host {
     },
     /// A process outside Lambda that reads a queue, and deletes a message once its handler returns.
     Worker,
+}
+
+impl Function {
+    /// Lambda's default is 3 s.
+    pub fn timeout_or_default(&self) -> Valued<Duration> {
+        self.timeout.clone().or_default(Duration::from_secs(3))
+    }
+}
+
+impl Program {
+    pub fn is_inline(&self) -> bool {
+        matches!(self.code, Code::Inline(_))
+    }
 }
 
 impl Host {

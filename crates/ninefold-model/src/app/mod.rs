@@ -8,6 +8,7 @@ mod inbox;
 mod monitoring;
 mod package;
 mod schedule;
+mod table;
 mod trigger;
 mod workflow;
 
@@ -21,6 +22,7 @@ pub use inbox::*;
 pub use monitoring::*;
 pub use package::*;
 pub use schedule::*;
+pub use table::*;
 pub use trigger::*;
 pub use workflow::*;
 
@@ -33,6 +35,7 @@ pub struct App {
     pub workflows: Vec<Workflow>,
     pub queues: Vec<Queue>,
     pub topics: Vec<Topic>,
+    pub tables: Vec<Table>,
     pub triggers: Vec<Trigger>,
     pub alarms: Vec<Alarm>,
     pub suppressions: Vec<Suppression>,

@@ -7,7 +7,7 @@ use ninefold_syntax::Span;
 
 use super::routes::Route;
 use crate::{
-    Behaviour, Count, Fault, FunctionId, Identity, Layer, Policy, Tally, Task, TriggerId,
+    Behaviour, Count, Fault, FunctionId, Identity, Layer, Policy, Safety, Tally, Task, TriggerId,
     WorkflowId,
 };
 
@@ -23,6 +23,9 @@ pub struct Chain {
     pub route: Vec<Link>,
     /// Innermost first.
     pub layers: Vec<Arc<Layer>>,
+    /// How many of the last layers are outside the caller.
+    pub route_layers: usize,
+    pub safety: Safety,
     pub tally: Tally,
     /// The counts if an assumption is wrong.
     pub alternatives: Vec<Tally>,
@@ -203,6 +206,8 @@ impl Chain {
             call,
             maker: maker.clone(),
             route: route.links.clone(),
+            route_layers: route.layers.len(),
+            safety: Safety::Unknown,
             layers,
             tally,
             alternatives,

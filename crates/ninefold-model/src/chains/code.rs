@@ -10,7 +10,6 @@ use crate::{
 pub(super) const UNREAD: &str =
     "the code was not read, so it is taken to make one call and to fail with it";
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(1_800);
 const LONGEST_DURABLE_EXECUTION: Duration = Duration::from_secs(31_622_400);
 
@@ -101,7 +100,7 @@ fn one_run(function: &Function) -> Vec<Layer> {
     if is_job && function.timeout.value().is_none() {
         return Vec::new();
     }
-    let timeout = function.timeout.clone().or_default(DEFAULT_TIMEOUT);
+    let timeout = function.timeout_or_default();
     // An unknown timeout is counted both as the default and as the longest.
     let doubt = timeout.origin.assumption().map(|reason| Doubt {
         as_likely: true,

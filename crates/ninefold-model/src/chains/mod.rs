@@ -17,7 +17,9 @@ pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link, Maker};
 pub use self::entries::{Entry, StartedBy};
 use self::graph::{Graph, Node};
 pub use self::platform::{PLATFORM_DEFAULTS, PlatformDefault};
-use self::routes::{Route, Routes};
+pub use self::routes::Route;
+use self::routes::Routes;
+use crate::safety::{Safety, Stores};
 use crate::{App, Count, FunctionId, Gap, Identity, Layer, Sender, Target, TriggerId, fold};
 
 /// Every chain of an application, worst first.
@@ -28,6 +30,7 @@ pub struct Analysis {
     pub hops: Vec<Hop>,
     /// The functions', then the workflows'.
     entries: Vec<Vec<Entry>>,
+    routes: Vec<Arc<[Vec<Route>]>>,
     pub gaps: Vec<Gap>,
 }
 
@@ -80,6 +83,10 @@ impl Analysis {
                 reads_failures,
             }));
         }
+        let stores = Stores::of(app);
+        for chain in &mut chains {
+            chain.safety = Safety::of(chain, app, &stores);
+        }
         chains.sort_by_cached_key(|chain| {
             // Among chains with no limit, those that are sure and multiply most inside come first.
             let limits = chain
@@ -91,9 +98,17 @@ impl Analysis {
             (size, chain.call.caller.span.clone(), chain.call.caller.stack, chain.call.span.clone())
         });
         let entries = graph.nodes().map(|node| entries::of(app, &graph, node)).collect();
+        let ways_in = (0..app.functions.len())
+            .map(|index| routes.entries(Node::Function(FunctionId(index))))
+            .collect();
         let mut gaps = routes.into_gaps();
         gaps.extend(graph.gaps);
-        Self { chains, hops, entries, gaps }
+        Self { chains, hops, entries, routes: ways_in, gaps }
+    }
+
+    /// The worst routes to a function, through each of its triggers and callers.
+    pub fn routes(&self, function: FunctionId) -> impl Iterator<Item = &Route> {
+        self.routes[function.0].iter().flatten()
     }
 
     /// The ways in which a function is started. Empty if none is known.

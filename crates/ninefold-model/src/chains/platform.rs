@@ -261,7 +261,8 @@ pub(super) fn asynchronous(function: &Function, qualifier: Option<&str>) -> Laye
     let waits =
         Backoff::new(Schedule::Listed(vec![Duration::from_secs(60), Duration::from_secs(120)]));
     let knob = Knob::retries("MaximumRetryAttempts", "in the function's EventInvokeConfig");
-    ASYNC.retry(ASYNC.policy(Matcher::Failure, attempts, waits, &age).set_by(knob))
+    let layer = ASYNC.retry(ASYNC.policy(Matcher::Failure, attempts, waits, &age).set_by(knob));
+    Layer { delivers_at_least_once: true, keeps_request_id: true, ..layer }
 }
 
 pub(super) fn invocation(trigger: &Trigger) -> Invocation {

@@ -72,7 +72,7 @@ pub(super) fn layers(app: &App, trigger: &Trigger, route: &mut Route) -> Vec<Lay
     };
     let pipe = (polling.poller != Poller::Mapping)
         .then(|| PIPE.wait(&Given::Unset, Outcome::Raised(None)));
-    pipe.into_iter().chain([retry]).collect()
+    pipe.into_iter().chain([Layer { delivers_at_least_once: true, ..retry }]).collect()
 }
 
 fn receives(queue: Option<&Queue>, polling: &Polling, retries_on: Matcher) -> Layer {

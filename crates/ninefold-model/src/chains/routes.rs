@@ -22,11 +22,11 @@ const FOLD_WINDOW: usize = 16;
 
 /// From a trigger to the edge of one node.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Route {
+pub struct Route {
     /// Innermost first.
-    pub(super) layers: Vec<Arc<Layer>>,
+    pub layers: Vec<Arc<Layer>>,
     /// Nearest first.
-    pub(super) links: Vec<Link>,
+    pub links: Vec<Link>,
     pub(super) assumptions: Vec<String>,
     pub(super) behind_queue: bool,
 }

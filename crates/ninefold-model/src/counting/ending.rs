@@ -1,5 +1,6 @@
 //! The ways in which each level of a chain can end, under one fault.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::pace::{Pace, longest};
@@ -108,6 +109,12 @@ impl<'a> Levels<'a> {
         self.endings[level].iter().map(|ending| ending.slowest).max().unwrap_or_default()
     }
 
+    /// The least and the most time that all the layers take.
+    pub(super) fn time(&self) -> Range<Duration> {
+        let endings = self.endings[self.layers.len()].iter().cloned();
+        endings.reduce(Ending::widened).map_or_else(Range::default, |any| any.fastest..any.slowest)
+    }
+
     fn most(&self, level: usize) -> Count {
         self.endings[level].iter().map(|ending| ending.requests).max().unwrap_or(Count::ZERO)
     }
@@ -142,17 +149,13 @@ impl<'a> Levels<'a> {
                     .chain(late.map(|ending| Ending::at(outcome.clone(), ending.requests, limit)))
                     .collect()
             }
-            Behaviour::Translate(rules) => {
-                let translate = |ending: &'_ Ending| -> Vec<Ending> {
-                    match rules.iter().find(|(matcher, _)| matcher.matches(&ending.outcome)) {
-                        Some((_, outcomes)) => outcomes
-                            .iter()
-                            .map(|outcome| Ending { outcome: outcome.clone(), ..*ending })
-                            .collect(),
-                        None => vec![ending.clone()],
-                    }
-                };
-                handed.iter().flat_map(translate).collect()
+            behaviour @ Behaviour::Translate(_) => {
+                let mut endings = Vec::with_capacity(handed.len());
+                for ending in handed {
+                    let outcomes = behaviour.translated(&ending.outcome).iter().cloned();
+                    endings.extend(outcomes.map(|outcome| Ending { outcome, ..*ending }));
+                }
+                endings
             }
             Behaviour::AwaitCallback => {
                 let stall = |ending: &Ending| match ending.outcome {

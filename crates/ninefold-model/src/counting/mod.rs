@@ -62,6 +62,11 @@ impl Tally {
         Self { configured, reachable, parts }
     }
 
+    /// The least and the most time that layers take to give up. `MAX` is for ever.
+    pub fn time(layers: &[&Behaviour], fault: Fault) -> std::ops::Range<Duration> {
+        Levels::new(layers, fault).time()
+    }
+
     /// The largest `reachable`, which headlines and rules use.
     pub fn worst(&self) -> Count {
         self.reachable[self.worst_fault()]

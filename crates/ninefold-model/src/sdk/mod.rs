@@ -1,10 +1,12 @@
 //! An SDK client as layers: its wait for a reply, and its retries.
 
 mod defaults;
+mod review;
 mod settings;
 pub(crate) mod upgrade;
 
 pub use self::defaults::{Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
+pub use self::review::{ClientReview, ClientSetting, Ignored};
 use self::settings::Settings;
 use crate::{
     AwsClient, Behaviour, Count, Doubt, Function, Layer, Outcome, PackageVersion, Policy, Role,
@@ -15,19 +17,14 @@ use crate::{
 pub(crate) fn layers(client: &AwsClient, service: Option<&str>, function: &Function) -> [Layer; 2] {
     let shipped = function.packages.get(&client.package);
     let sdk = client.sdk.name();
-    let (lowest, highest, owner) = match shipped {
-        Some(PackageVersion::Pinned(version, _)) => (
-            *version,
-            *version,
-            format!("{} {version}", sdk.trim_end_matches(" v2").trim_end_matches(" v3")),
-        ),
-        Some(PackageVersion::Range { lowest, highest, .. }) => {
-            (*lowest, *highest, format!("{sdk}, unpinned"))
+    let [lowest, highest] = releases(client, function);
+    let owner = match shipped {
+        Some(PackageVersion::Pinned(version, _)) => {
+            format!("{} {version}", sdk.trim_end_matches(" v2").trim_end_matches(" v3"))
         }
-        None if matches!(client.sdk, Sdk::Botocore | Sdk::JsV3) => {
-            (Version::OLDEST, Version::NEWEST, format!("{sdk}, bundled"))
-        }
-        None => (Version::OLDEST, Version::NEWEST, sdk.to_owned()),
+        Some(PackageVersion::Range { .. }) => format!("{sdk}, unpinned"),
+        None if matches!(client.sdk, Sdk::Botocore | Sdk::JsV3) => format!("{sdk}, bundled"),
+        None => sdk.to_owned(),
     };
     let on = |version| {
         let settings = Settings { client, function, service, version };
@@ -70,6 +67,15 @@ pub(crate) fn layers(client: &AwsClient, service: Option<&str>, function: &Funct
             Some(Doubt { reason: reason.clone(), instead: older.behaviour, as_likely, summary });
     }
     layers
+}
+
+/// The oldest and the newest release that a client may run on.
+fn releases(client: &AwsClient, function: &Function) -> [Version; 2] {
+    match function.packages.get(&client.package) {
+        Some(PackageVersion::Pinned(version, _)) => [*version; 2],
+        Some(PackageVersion::Range { lowest, highest, .. }) => [*lowest, *highest],
+        None => [Version::OLDEST, Version::NEWEST],
+    }
 }
 
 /// The layers of the call that stands in for code which can't be read.

@@ -52,25 +52,36 @@ impl Settings<'_> {
         given.or_default(default)
     }
 
-    pub(super) fn rules(&self) -> Rules {
+    pub(super) fn mode(&self) -> Given<&str> {
+        let option = if self.client.sdk == Sdk::Botocore { "retries.mode" } else { "retryMode" };
+        self.text(option).or(self.variable("AWS_RETRY_MODE"))
+    }
+
+    /// What `AWS_NEW_RETRIES_2026` asks for, if it is set.
+    pub(super) fn wants_2026_rules(&self) -> Option<bool> {
+        self.variable("AWS_NEW_RETRIES_2026").value().map(|flag| flag.eq_ignore_ascii_case("true"))
+    }
+
+    pub(super) fn has_2026_rules(&self) -> bool {
         let switch = match self.client.sdk {
             Sdk::Botocore => defaults::BOTOCORE_SWITCH,
             Sdk::JsV3 => defaults::JS_SWITCH,
-            _ => return Rules::Legacy,
+            _ => return false,
         };
-        let flag = self
-            .variable("AWS_NEW_RETRIES_2026")
-            .value()
-            .is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
-        let is_new =
-            self.version >= switch.default_from || (flag && self.version >= switch.flag_from);
+        self.version >= switch.default_from
+            || (self.wants_2026_rules() == Some(true) && self.version >= switch.flag_from)
+    }
+
+    pub(super) fn rules(&self) -> Rules {
+        let is_new = self.has_2026_rules();
         let standard = if is_new { Rules::Of2026 } else { Rules::Standard };
-        if self.client.sdk != Sdk::Botocore {
-            return standard;
+        match self.client.sdk {
+            Sdk::Botocore => {}
+            Sdk::JsV3 => return standard,
+            _ => return Rules::Legacy,
         }
-        let mode = self.text("retries.mode").or(self.variable("AWS_RETRY_MODE"));
         let defaults_mode = self.text("defaults_mode").or(self.variable("AWS_DEFAULTS_MODE"));
-        match mode.value().copied() {
+        match self.mode().value().copied() {
             Some("legacy") => Rules::Legacy,
             None if !is_new && defaults_mode.value().is_none_or(|&mode| mode == "legacy") => {
                 Rules::Legacy

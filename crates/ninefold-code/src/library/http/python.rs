@@ -173,8 +173,9 @@ fn mounted_retries(m: &Machine<'_>, session: ObjectId, url: &Value) -> Option<Va
 
 /// `cfnresponse.send`, which makes a PUT with a default urllib3 pool and only prints its errors.
 fn answer_cloudformation(m: &mut Machine<'_>, at: At) -> Answer {
+    const CFNRESPONSE: Library = Library { name: "cfnresponse", ..URLLIB3 };
     let request = Request {
-        library: &URLLIB3,
+        library: &CFNRESPONSE,
         method: "PUT".into(),
         url: Value::unknown(),
         sent: Value::unknown(),

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 /// Lines sorted by bytes, each a key, a space and a value. Header lines open with `#`, which
 /// sorts before every key.
-pub(super) struct Table(pub(super) &'static str);
+pub struct SortedText(pub &'static str);
 
-impl Table {
-    pub(super) fn get(&self, key: &str) -> Option<&'static str> {
+impl SortedText {
+    pub fn get(&self, key: &str) -> Option<&'static str> {
         let mut rows = self.0;
         while !rows.is_empty() {
             let (before, after) = rows.as_bytes().split_at(rows.len() / 2);

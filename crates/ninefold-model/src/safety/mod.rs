@@ -1,0 +1,344 @@
+//! Whether a chain's call is safe to repeat.
+//!
+//! A token protects only the layers inside the place where it is made, a condition does not by
+//! itself make a write safe, and a guard against duplicates lowers the risk without removing it.
+
+mod operations;
+mod repeaters;
+mod stores;
+mod updates;
+
+use std::time::Duration;
+
+use ninefold_syntax::Span;
+
+use self::operations::{Class, FIFO_WINDOW, Harm, Token};
+pub use self::operations::{is_write, lags_behind, partial_failure_fields};
+pub use self::repeaters::Repeater;
+pub(crate) use self::stores::Stores;
+use crate::{App, Chain, DuplicateGuard, Maker, Parameter, Parameters, Provenance};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Safety {
+    /// The text says why, as a clause: "it only reads".
+    Safe(String),
+    Unsafe(Box<Hazard>),
+    #[default]
+    Unknown,
+}
+
+/// What a repeat does, and what lets it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hazard {
+    /// What happens again: "sends the message".
+    pub effect: &'static str,
+    pub cause: Cause,
+    pub repeater: Repeater,
+    /// The repeater's place in [`Chain::layers`].
+    pub layer: Option<usize>,
+    pub guard: Option<DuplicateGuard>,
+    /// A second bill or count, and no more.
+    pub is_slight: bool,
+    pub assumption: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// Nothing tells a repeat from a new request. The parameter, if there is one, could.
+    NoToken(Option<&'static str>),
+    /// An update builds on the value that is there.
+    Accumulates(Span),
+    /// A key or name is new on each repeat.
+    FreshKey {
+        parameter: String,
+        made_at: Span,
+    },
+    FreshToken {
+        parameter: &'static str,
+        made_at: Span,
+    },
+    TokenExpires {
+        parameter: &'static str,
+        at: Span,
+        window: Duration,
+        last_retry: Duration,
+    },
+}
+
+impl Safety {
+    /// `safe`, `guarded`, `unsafe` or `unknown`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Safe(_) => "safe",
+            Self::Unsafe(hazard) if hazard.assumption.is_some() => "unknown",
+            Self::Unsafe(hazard) if hazard.guard.is_some() => "guarded",
+            Self::Unsafe(_) => "unsafe",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// Why, as a clause.
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Self::Safe(reason) => Some(reason.clone()),
+            Self::Unsafe(hazard) => Some(format!("a repeat {} again", hazard.effect)),
+            Self::Unknown => None,
+        }
+    }
+
+    pub(crate) fn of(chain: &Chain, app: &App, stores: &Stores<'_>) -> Self {
+        let nothing_known = Parameters::default();
+        let (parameters, resource, guard) = match &chain.maker {
+            Maker::Function { id, call: Some(index) } => {
+                let call = &app.functions[id.0].calls.as_deref().unwrap_or_default()[*index];
+                (&call.parameters, call.resource.as_deref(), call.conduct.duplicate_guard.clone())
+            }
+            Maker::Task { task, .. } => (&task.parameters, task.resource.as_deref(), None),
+            Maker::Function { call: None, .. } => return Self::Unknown,
+            Maker::Trigger(_) => (&nothing_known, None, None),
+        };
+        let (Some(service), Some(operation)) =
+            (chain.call.service.as_deref(), chain.call.operation.as_deref())
+        else {
+            return Self::Unknown;
+        };
+        let (repeater, factor) =
+            repeaters::outermost(chain, !matches!(chain.maker, Maker::Function { .. }));
+        let layer = factor.map(|factor| factor.index);
+        Judge { chain, stores, parameters, resource, repeater, layer, guard }
+            .operation(service, operation)
+    }
+}
+
+struct Judge<'a> {
+    chain: &'a Chain,
+    stores: &'a Stores<'a>,
+    parameters: &'a Parameters,
+    resource: Option<&'a str>,
+    repeater: Repeater,
+    layer: Option<usize>,
+    guard: Option<DuplicateGuard>,
+}
+
+impl Judge<'_> {
+    fn operation(&self, service: &str, operation: &str) -> Safety {
+        let token = || operations::token(service, operation);
+        match operations::class(service, operation) {
+            Class::Read => Safety::Safe("it only reads".to_owned()),
+            Class::Natural => Safety::Safe("a repeat leaves the same state".to_owned()),
+            Class::Keyed(name) => self.keyed(&[name.to_owned()], "writes a copy under a new name"),
+            Class::Duplicates(effect, harm) => {
+                self.tokened(token(), effect).with(|hazard| hazard.is_slight = harm == Harm::Slight)
+            }
+            Class::Message { body, token } => self.message(service, body, token),
+            Class::PutItem => self.put_item(),
+            Class::UpdateItem => self.update_item(),
+            Class::Transaction => {
+                match updates::accumulates(self.parameters, "TransactItems.*.Update.") {
+                    Some(true) => self.tokened(token(), "applies the update"),
+                    _ => Safety::Unknown,
+                }
+            }
+            Class::StartExecution
+                if self.stores.is_express(self.resource, &self.chain.call.caller) =>
+            {
+                self.tokened(None, "starts the workflow")
+            }
+            Class::StartExecution => {
+                let member =
+                    if self.parameters.given.contains_key("Name") { "Name" } else { "name" };
+                self.tokened(
+                    Some(Token { member, is_filled: false, window: None }),
+                    "starts the workflow",
+                )
+            }
+            Class::Post => self.tokened(token(), "has its effect").with(|hazard| {
+                let has_key = !matches!(hazard.cause, Cause::NoToken(_));
+                hazard.assumption =
+                    (!has_key).then_some("the request is taken to change something");
+            }),
+            Class::Unknown => match token()
+                .filter(|token| self.parameters.given.contains_key(token.member))
+            {
+                Some(token) => self.tokened(Some(token), "has its effect").with(|hazard| {
+                    hazard.assumption = Some("nothing but the token is taken to stop a duplicate");
+                }),
+                None => Safety::Unknown,
+            },
+        }
+    }
+
+    fn hazard(&self, effect: &'static str, cause: Cause) -> Safety {
+        let (repeater, layer, guard) = (self.repeater, self.layer, self.guard.clone());
+        Safety::Unsafe(Box::new(Hazard {
+            effect,
+            cause,
+            repeater,
+            layer,
+            guard,
+            is_slight: false,
+            assumption: None,
+        }))
+    }
+
+    /// Where a parameter is made anew by a layer that repeats the call. `Err` if that can't be told.
+    fn remade<'p>(&self, parameter: &'p Parameter) -> Result<Option<&'p Span>, ()> {
+        let is_async_rerun = || self.layer.is_some_and(|at| self.chain.layers[at].keeps_request_id);
+        Ok(match (&parameter.provenance, self.repeater) {
+            (_, Repeater::Nothing | Repeater::Client)
+            | (Provenance::Constant | Provenance::Event, _) => None,
+            (Provenance::Unknown, _) => return Err(()),
+            (Provenance::RequestId, Repeater::Rerun) if !is_async_rerun() => Some(&parameter.span),
+            (Provenance::RequestId, _) => None,
+            (Provenance::Fresh { reused_by, .. }, Repeater::Wrapper(outermost))
+                if *reused_by >= outermost =>
+            {
+                None
+            }
+            (Provenance::Fresh { made_at, .. }, _) => Some(made_at),
+        })
+    }
+
+    fn keyed(&self, names: &[String], effect: &'static str) -> Safety {
+        let mut is_known = !names.is_empty();
+        for name in names {
+            match self.parameters.given.get(name).map(|parameter| self.remade(parameter)) {
+                Some(Ok(Some(made_at))) => {
+                    return self.hazard(
+                        effect,
+                        Cause::FreshKey { parameter: name.clone(), made_at: made_at.clone() },
+                    );
+                }
+                Some(Ok(None)) => {}
+                Some(Err(())) | None => is_known &= self.repeater <= Repeater::Client,
+            }
+        }
+        if is_known {
+            Safety::Safe("each repeat has the same key".to_owned())
+        } else {
+            Safety::Unknown
+        }
+    }
+
+    fn tokened(&self, token: Option<Token>, effect: &'static str) -> Safety {
+        let Some(token) = token else { return self.hazard(effect, Cause::NoToken(None)) };
+        let Some(given) = self.parameters.given.get(token.member) else {
+            return match self.repeater {
+                Repeater::Nothing | Repeater::Client if token.is_filled => Safety::Safe(format!(
+                    "the SDK keeps one `{}` over its own retries",
+                    token.member
+                )),
+                _ if !self.parameters.complete => Safety::Unknown,
+                _ => self.hazard(effect, Cause::NoToken(Some(token.member))),
+            };
+        };
+        let parameter = token.member;
+        match (self.remade(given), token.window) {
+            (Err(()), _) => return Safety::Unknown,
+            (Ok(Some(made_at)), _) => {
+                return self
+                    .hazard(effect, Cause::FreshToken { parameter, made_at: made_at.clone() });
+            }
+            (Ok(None), Some(window)) if self.repeater == Repeater::Rerun => {
+                let last_retry = repeaters::last_retry(self.chain);
+                if last_retry > window {
+                    return self.hazard(
+                        effect,
+                        Cause::TokenExpires {
+                            parameter,
+                            at: given.span.clone(),
+                            window,
+                            last_retry,
+                        },
+                    );
+                }
+            }
+            (Ok(None), _) => {}
+        }
+        Safety::Safe(format!("each repeat has the same `{parameter}`"))
+    }
+
+    fn message(&self, service: &str, body: &'static str, token: &'static str) -> Safety {
+        const EFFECT: &str = "sends the message";
+        let has = |name: &str| self.parameters.given.contains_key(name);
+        let fifo = |member| {
+            self.tokened(
+                Some(Token { member, is_filled: false, window: Some(FIFO_WINDOW) }),
+                EFFECT,
+            )
+        };
+        let is_fifo = self.stores.is_fifo(service, self.resource, &self.chain.call.caller);
+        let has_group = has(&token.replace("Deduplication", "Group"));
+        match is_fifo {
+            Some(false) => self.tokened(None, EFFECT),
+            _ if has(token) => fifo(token),
+            // A FIFO queue refuses a message with no id unless it deduplicates by content.
+            _ if (is_fifo == Some(true) || has_group) && self.parameters.complete && has(body) => {
+                fifo(body)
+            }
+            // Every message to a FIFO queue or topic has a group.
+            None if !has_group && self.parameters.complete && has(body) => {
+                self.tokened(None, EFFECT)
+            }
+            _ => Safety::Unknown,
+        }
+    }
+
+    fn put_item(&self) -> Safety {
+        const EFFECT: &str = "writes a copy under a new key";
+        const USUAL_KEYS: [&str; 3] = ["Item.id", "Item.pk", "Item.sk"];
+        if let Some(keys) = self.stores.table_keys(self.resource, &self.chain.call.caller) {
+            return self
+                .keyed(&keys.iter().map(|key| format!("Item.{key}")).collect::<Vec<_>>(), EFFECT);
+        }
+        match self.keyed(&["Item".to_owned()], EFFECT) {
+            Safety::Unsafe(_) | Safety::Unknown => {}
+            safe => return safe,
+        }
+        let is_usual = |name: &&String| USUAL_KEYS.iter().any(|key| key.eq_ignore_ascii_case(name));
+        match self.keyed(
+            &self.parameters.given.keys().filter(is_usual).cloned().collect::<Vec<_>>(),
+            EFFECT,
+        ) {
+            hazard @ Safety::Unsafe(_) => hazard.with(|hazard| {
+                hazard.assumption =
+                    Some("the table is not in the audited files, and this is taken to be its key")
+            }),
+            _ => Safety::Unknown,
+        }
+    }
+
+    fn update_item(&self) -> Safety {
+        let (Some(accumulates), Some(expression)) = (
+            updates::accumulates(self.parameters, ""),
+            self.parameters.given.get("UpdateExpression"),
+        ) else {
+            return Safety::Unknown;
+        };
+        if !accumulates {
+            return self.keyed(&["Key".to_owned()], "writes a copy under a new key");
+        }
+        let condition = self
+            .parameters
+            .given
+            .get("ConditionExpression")
+            .filter(|_| updates::refuses_repeats(self.parameters));
+        self.hazard("applies the update", Cause::Accumulates(expression.span.clone())).with(
+            |hazard| {
+                hazard.guard = hazard
+                    .guard
+                    .take()
+                    .or(condition.map(|condition| DuplicateGuard::Check(condition.span.clone())));
+            },
+        )
+    }
+}
+
+impl Safety {
+    fn with(mut self, change: impl FnOnce(&mut Hazard)) -> Self {
+        if let Self::Unsafe(hazard) = &mut self {
+            change(hazard);
+        }
+        self
+    }
+}

@@ -1,0 +1,250 @@
+//! `ignored-setting`: a setting governs nothing for any function that has it.
+
+use std::collections::HashSet;
+
+use ninefold_model::{
+    Client, ClientReview, Entry, Explanation, Finding, Function, FunctionId, Host, Identity,
+    Invocation, Label, Level, RUN_TIME_MARKER, Sender, StartedBy,
+};
+use ninefold_syntax::Span;
+
+use crate::causes::Causes;
+use crate::{Context, Rule};
+
+pub(super) static RULE: Rule = Rule {
+    check,
+    explanation: Explanation {
+        id: "ignored-setting",
+        level: Level::Warning,
+        summary: "A retry, timeout or failure setting governs nothing",
+        what: "No function that has the setting obeys it: async settings or a dead-letter queue on a function that is only \
+            polled for or waited on, async settings on another qualifier, a stream's settings on a queue's mapping, or an \
+            option or variable that this SDK and version do not read.",
+        why: "The setting is accepted without complaint, so everyone believes that the limit or the safety net is there.",
+        example: "```javascript\nnew DynamoDBClient({ maxRetries: 0 });   // v3 reads only maxAttempts\n```",
+        fix: "Move the setting to the layer that retries, under the name that it reads. The finding says which.",
+        sources: &[
+            "AWS Lambda Developer Guide: asynchronous invocation",
+            "AWS SDK for JavaScript: migrating from v2 to v3, client constructors",
+        ],
+    },
+};
+
+/// A setting, and what it does for one resource that has it.
+struct Sighting<'a> {
+    name: String,
+    span: Span,
+    subject: &'a Identity,
+    /// `None` if it is obeyed, or may be.
+    ignored: Option<Ignored>,
+}
+
+struct Ignored {
+    reason: String,
+    evidence: Label,
+    advice: String,
+    assumption: Option<&'static str>,
+}
+
+fn check(context: Context<'_>) -> Vec<Finding> {
+    let mut sightings = Vec::new();
+    async_settings(context, &mut sightings);
+    stream_settings(context, &mut sightings);
+    client_settings(context, &mut sightings);
+    let obeyed: HashSet<_> =
+        sightings.iter().filter(|it| it.ignored.is_none()).map(|it| (&it.name, &it.span)).collect();
+    let mut causes = Causes::new();
+    for Sighting { name, span, subject, ignored } in &sightings {
+        let Some(ignored) = ignored.as_ref().filter(|_| !obeyed.contains(&(name, span))) else {
+            continue;
+        };
+        causes.add((name, span), subject, || {
+            Finding::new(
+                &RULE.explanation,
+                subject,
+                format!("{name} governs nothing: {}", ignored.reason),
+                Label::new(span, "ignored"),
+            )
+            .about(name)
+            .labelled([ignored.evidence.clone()])
+            .advising(&ignored.advice)
+            .assuming(ignored.assumption)
+        });
+    }
+    causes.into_findings()
+}
+
+fn async_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) {
+    // An asynchronous invoke whose target is chosen at run time may reach any function near it.
+    let is_blind = |call: &ninefold_model::Call| {
+        call.operation.as_deref() == Some("Invoke")
+            && call.invocation.span().is_some()
+            && call.invocation.value() != Some(&Invocation::Synchronous)
+            && call.resource.as_deref().is_none_or(|name| name.contains(RUN_TIME_MARKER))
+    };
+    let blind: HashSet<_> = context
+        .calls()
+        .filter(|made| is_blind(made.call))
+        .map(|made| made.function.identity.deployment)
+        .collect();
+    for (id, function) in context.functions() {
+        let is_open = blind.contains(&function.identity.deployment);
+        let mut sight = |name: &str, span: &Span, ignored: Option<Ignored>| {
+            sightings.push(Sighting {
+                name: name.to_owned(),
+                span: span.clone(),
+                subject: &function.identity,
+                ignored: ignored.filter(|_| !is_open),
+            });
+        };
+        if let Some(dead_letter) = &function.dead_letter {
+            sight(
+                "the function's dead-letter queue",
+                &dead_letter.span,
+                never_asynchronous(context, id),
+            );
+        }
+        for settings in &function.async_settings {
+            let ignored = never_asynchronous(context, id)
+                .or_else(|| on_another_qualifier(context, id, settings.qualifier.as_deref()));
+            if let (None, Some(retries)) = (&ignored, settings.retries.span()) {
+                sight(
+                    "`MaximumRetryAttempts`",
+                    retries,
+                    durable(function).filter(|_| settings.retries.value() != Some(&0)),
+                );
+            }
+            sight("the async configuration", &settings.span, ignored);
+        }
+    }
+}
+
+fn never_asynchronous(context: Context<'_>, id: FunctionId) -> Option<Ignored> {
+    let entries = context.analysis.entries(id);
+    let entry = entries
+        .first()
+        .filter(|_| entries.iter().all(|entry| entry.invocation == Invocation::Synchronous))?;
+    let sender = match entry.by {
+        StartedBy::Trigger(trigger) => Some(&context.app.triggers[trigger.0].sender),
+        _ => None,
+    };
+    let advice = match (sender, &entry.by) {
+        (Some(Sender::Queue { .. }), _) => {
+            "remove it; the queue's `RedrivePolicy` limits the retries and keeps what fails"
+        }
+        (Some(Sender::Stream(_)), _) => {
+            "remove it; the mapping's `MaximumRetryAttempts` and `DestinationConfig` do that job"
+        }
+        (_, StartedBy::Workflow(_)) => "remove it; the state's `Retry` and `Catch` do that job",
+        _ => "remove it; the caller gets the error, and decides on retries",
+    };
+    Some(Ignored {
+        reason: "it applies only to asynchronous invocations".to_owned(),
+        evidence: invoked_by(entry, "synchronously"),
+        advice: advice.to_owned(),
+        assumption: None,
+    })
+}
+
+fn on_another_qualifier(
+    context: Context<'_>,
+    id: FunctionId,
+    qualifier: Option<&str>,
+) -> Option<Ignored> {
+    let mut entries = context
+        .analysis
+        .entries(id)
+        .iter()
+        .filter(|entry| entry.invocation == Invocation::Asynchronous);
+    let entry = entries
+        .clone()
+        .next()
+        .filter(|_| entries.all(|entry| entry.qualifier.as_deref() != qualifier))?;
+    let invoked = entry.qualifier.as_deref().unwrap_or("$LATEST");
+    let function = &context.app.functions[id.0];
+    // A spare copy for another qualifier misleads nobody, and a marker can't be compared.
+    let is_covered =
+        function.async_settings.iter().any(|settings| settings.qualifier == entry.qualifier);
+    let is_unsettled = invoked.contains("${") || qualifier.is_some_and(|name| name.contains("${"));
+    (!is_covered && !is_unsettled).then(|| Ignored {
+        reason: format!(
+            "it covers {}, and {invoked} is what is invoked",
+            qualifier.unwrap_or("$LATEST")
+        ),
+        evidence: invoked_by(entry, &format!("as {invoked}")),
+        advice: format!("set its `Qualifier` to {invoked}"),
+        assumption: None,
+    })
+}
+
+fn durable(function: &Function) -> Option<Ignored> {
+    matches!(function.host, Host::DurableLambda { .. }).then(|| Ignored {
+        reason: "a durable function is not rerun after an error".to_owned(),
+        evidence: Label::new(&function.identity.span, "a durable function"),
+        advice: "remove it, and give each step a retry strategy".to_owned(),
+        assumption: None,
+    })
+}
+
+fn invoked_by(entry: &Entry, how: &str) -> Label {
+    Label::new(&entry.link.span, format!("{} invokes it {how}", entry.link))
+}
+
+fn stream_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) {
+    for (trigger, hop) in context.app.triggers.iter().zip(&context.analysis.hops) {
+        let Sender::Queue { polling, .. } = &trigger.sender else { continue };
+        for (name, span) in &polling.stream_settings {
+            let ignored = Ignored {
+                reason: "it applies only to streams".to_owned(),
+                evidence: Label::new(&hop.link.span, "this reads a queue"),
+                advice:
+                    "remove it; the queue's `RedrivePolicy` limits the retries and keeps what fails"
+                        .to_owned(),
+                assumption: None,
+            };
+            sightings.push(Sighting {
+                name: format!("`{name}`"),
+                span: span.clone(),
+                subject: &hop.target,
+                ignored: Some(ignored),
+            });
+        }
+    }
+}
+
+fn client_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) {
+    for made in context.calls() {
+        let Client::Aws(client) = &made.call.client else { continue };
+        for setting in
+            ClientReview::of(client, made.call.service.as_deref(), made.function).settings
+        {
+            let ignored = setting.ignored.map(|ignored| Ignored {
+                reason: ignored.reason.to_owned(),
+                evidence: made.label(format!("a call through {}", client.sdk.name())),
+                advice: ignored.instead,
+                assumption: ignored
+                    .depends_on_release
+                    .then_some("the SDK is not pinned, and is taken to be a recent release"),
+            });
+            sightings.push(Sighting {
+                name: format!("`{}`", setting.name),
+                span: setting.span,
+                subject: &made.function.identity,
+                ignored,
+            });
+        }
+    }
+    // Code that was not read may have a client that obeys the variables.
+    for (_, function) in context.functions().filter(|(_, function)| function.calls.is_none()) {
+        for (name, value) in
+            function.program.environment.iter().filter(|(name, _)| name.starts_with("AWS_"))
+        {
+            sightings.push(Sighting {
+                name: format!("`{name}`"),
+                span: value.span.clone(),
+                subject: &function.identity,
+                ignored: None,
+            });
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What `unsafe-repeat` and `unstable-token` share: each unsafe call once, at its gravest.
+
+use std::collections::HashSet;
+
+use ninefold_model::{
+    Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level, Repeater, Safety,
+    call_name,
+};
+
+use crate::Context;
+use crate::causes::Causes;
+
+/// What a rule has to say of one hazard.
+pub(super) struct Wording {
+    pub(super) message: String,
+    pub(super) evidence: Option<Label>,
+    pub(super) advice: String,
+}
+
+/// `word` gives `None` for a hazard that is the other rule's.
+pub(super) fn findings(
+    context: Context<'_>,
+    rule: &Explanation,
+    word: impl Fn(&str, &Hazard) -> Option<Wording>,
+) -> Vec<Finding> {
+    let hazard_of = |chain: &'_ Chain| matches!(&chain.safety, Safety::Unsafe(hazard) if hazard.repeater != Repeater::Nothing);
+    let mut hazards: Vec<_> =
+        context.analysis.chains.iter().filter(|chain| hazard_of(chain)).collect();
+    hazards.sort_by_key(|chain| std::cmp::Reverse(level(chain)));
+    let mut warned = HashSet::new();
+    let mut causes = Causes::new();
+    for chain in hazards {
+        let (Safety::Unsafe(hazard), Some(span)) = (&chain.safety, &chain.call.span) else {
+            continue;
+        };
+        let name = call_name(chain.call.service.as_deref(), chain.call.operation.as_deref());
+        let Some(Wording { message, evidence, advice }) = word(&name, hazard) else { continue };
+        match level(chain) {
+            Level::Note if warned.contains(span) => continue,
+            Level::Note => {}
+            _ => _ = warned.insert(span),
+        }
+        causes.add(span, &chain.call.caller, || {
+            let guard = hazard.guard.as_ref().map(|guard| match guard {
+                DuplicateGuard::Powertools(span) => {
+                    Label::new(span, "stops most repeats, but not one after a failure or a timeout")
+                }
+                DuplicateGuard::Check(span) => Label::new(
+                    span,
+                    "stops some repeats, but not one that races it or follows a failure",
+                ),
+            });
+            let primary = Label::new(span, format!("each repeat {} again", hazard.effect));
+            Finding::new(rule, &chain.call.caller, message, primary)
+                .at_level(level(chain))
+                .about(name)
+                .labelled(evidence.into_iter().chain(repeater(chain, hazard)).chain(guard))
+                .advising(advice)
+                .assuming(assumption(chain, hazard))
+        });
+    }
+    causes.into_findings()
+}
+
+fn level(chain: &Chain) -> Level {
+    match &chain.safety {
+        Safety::Unsafe(hazard)
+            if hazard.repeater > Repeater::Client
+                && hazard.guard.is_none()
+                && !hazard.is_slight
+                && assumption(chain, hazard).is_none() =>
+        {
+            Level::Warning
+        }
+        _ => Level::Note,
+    }
+}
+
+/// What it takes for the hazard to be real, if that is open.
+fn assumption<'a>(chain: &'a Chain, hazard: &'a Hazard) -> Option<&'a str> {
+    let layer = hazard
+        .layer
+        .map(|at| &chain.layers[at])
+        .filter(|layer| layer.role != ninefold_model::Role::Client);
+    let doubt = layer.and_then(|layer| {
+        layer
+            .doubt
+            .as_ref()
+            .filter(|doubt| !layer.delivers_at_least_once || doubt.instead.is_inert())
+    });
+    hazard.assumption.or(doubt.map(|doubt| doubt.reason.as_str()))
+}
+
+fn repeater(chain: &Chain, hazard: &Hazard) -> Option<Label> {
+    let factor = chain.factors().find(|factor| Some(factor.index) == hazard.layer)?;
+    let text = match factor.multiplier() {
+        Count::ONE => {
+            format!("{}: can deliver an event twice, even with no retries", factor.layer.owner)
+        }
+        Count::Unbounded => format!("{}: repeats it with no limit", factor.layer.owner),
+        attempts => format!("{}: up to {attempts} attempts", factor.layer.owner),
+    };
+    Some(Label::new(factor.span()?, text))
+}

@@ -1,0 +1,84 @@
+//! `swallowed-failure`: the handler only logs a failed write, so the event is gone.
+
+use std::collections::HashSet;
+
+use ninefold_model::{
+    Exit, Explanation, Finding, Label, Level, Sender, StartedBy, Symptom, is_write,
+};
+
+use crate::calls::Made;
+use crate::causes::Causes;
+use crate::{Context, Rule};
+
+pub(super) static RULE: Rule = Rule {
+    check,
+    explanation: Explanation {
+        id: "swallowed-failure",
+        level: Level::Warning,
+        summary: "The handler only logs a failed write and returns, so the event is gone",
+        what: "A write fails, and the handler returns as if it had not. It is a warning behind a queue or a stream, unless \
+            another write's failure does leave the handler, which marks this one as optional. Elsewhere it is a note.",
+        why: "Lambda takes a normal return for success. The message is deleted or the record passed, with no retry and no dead letter.",
+        example: "```python\ntry:\n    table.put_item(Item=item)\nexcept Exception as error:\n    print(error)\n```",
+        fix: "Raise the error again, or return the item in `batchItemFailures`.",
+        sources: &["AWS Lambda Developer Guide: handling errors for an SQS event source"],
+    },
+};
+
+fn check(context: Context<'_>) -> Vec<Finding> {
+    let writes = || {
+        context.calls().filter(|made| matches!(made.service_and_operation(), (service, operation) if is_write(service, operation)))
+    };
+    let careful: HashSet<_> = writes()
+        .filter(|made| !matches!(made.call.exits[Symptom::Error], Exit::Swallows(_)))
+        .map(|made| made.id)
+        .collect();
+    let mut swallowed: Vec<_> = writes()
+        .filter(|made| made.call.conduct.only_logs_failure)
+        .map(|made| (made, polled_by(context, made).filter(|_| !careful.contains(&made.id))))
+        .collect();
+    swallowed.sort_by_key(|(_, poller)| poller.is_none());
+    let mut causes = Causes::new();
+    for (made, poller) in swallowed {
+        let Exit::Swallows(caught) = &made.call.exits[Symptom::Error] else { continue };
+        causes.add(caught, &made.function.identity, || {
+            let is_unchecked = *caught == made.call.span;
+            let primary = Label::new(
+                caught,
+                if is_unchecked {
+                    "its failure is never looked at"
+                } else {
+                    "the failure ends here"
+                },
+            );
+            let advice = match (is_unchecked, poller.is_some()) {
+                (true, _) => "check the result, and raise an error if the call failed",
+                (false, true) => "raise the error again, or return the item in `batchItemFailures`",
+                (false, false) => "raise the error again, unless the write is optional",
+            };
+            Finding::new(
+                &RULE.explanation,
+                &made.function.identity,
+                "a failed write is taken for success, so the event is gone",
+                primary,
+            )
+            .at_level(if poller.is_some() { Level::Warning } else { Level::Note })
+            .about(made.name())
+            .labelled([made.label(made.name())].into_iter().chain(poller))
+            .advising(advice)
+        });
+    }
+    causes.into_findings()
+}
+
+fn polled_by(context: Context<'_>, made: Made<'_>) -> Option<Label> {
+    context.analysis.entries(made.id).iter().find_map(|entry| {
+        let StartedBy::Trigger(trigger) = entry.by else { return None };
+        let fate = match context.app.triggers[trigger.0].sender {
+            Sender::Queue { .. } | Sender::Broker(_) => "the message is then deleted",
+            Sender::Stream(_) => "the record is then passed",
+            _ => return None,
+        };
+        Some(Label::new(&entry.link.span, fate))
+    })
+}

@@ -1,0 +1,64 @@
+//! `unchecked-partial-failure`: the failed items inside a batch call's 200 are never read.
+
+use std::collections::HashSet;
+
+use ninefold_model::{Explanation, Finding, Level, Reply, partial_failure_fields};
+
+use crate::causes::Causes;
+use crate::{Context, Rule};
+
+pub(super) static RULE: Rule = Rule {
+    check,
+    explanation: Explanation {
+        id: "unchecked-partial-failure",
+        level: Level::Warning,
+        summary: "The failed items inside a batch call's 200 are never read",
+        what: "The code calls `PutEvents`, `SendMessageBatch`, `PublishBatch`, `PutRecords`, `PutRecordBatch`, `BatchWriteItem`, \
+            `BatchGetItem`, `DeleteObjects` or `RunTask`, and reads none of the reply's fields that tell of failed items.",
+        why: "These calls answer 200 even if every item was throttled. The SDK sees nothing to retry, and the items are lost without an error.",
+        example: "```python\nevents.put_events(Entries=entries)\n```",
+        fix: "Read the field that the finding names. Send the failed items again with backoff, or raise an error.",
+        sources: &[
+            "Amazon EventBridge User Guide: handling failures with PutEvents",
+            "Amazon DynamoDB Developer Guide: batch operations and error handling",
+        ],
+    },
+};
+
+fn check(context: Context<'_>) -> Vec<Finding> {
+    let batches = || {
+        context.calls().filter_map(|made| {
+            let (service, operation) = made.service_and_operation();
+            let fields = partial_failure_fields(service, operation);
+            let is_unread = matches!(&made.call.conduct.reply, Reply::Read(read) if !read.iter().any(|field| fields.contains(&field.as_str())));
+            Some((made, *fields.first()?, is_unread))
+        })
+    };
+    // A helper that returns the reply is judged by the callers that look at it too.
+    let checked: HashSet<_> = batches()
+        .filter(|&(_, _, is_unread)| !is_unread)
+        .map(|(made, ..)| (made.id, &made.call.span))
+        .collect();
+    let mut causes = Causes::new();
+    for (made, field, _) in
+        batches().filter(|(made, ..)| !checked.contains(&(made.id, &made.call.span)))
+    {
+        causes.add(&made.call.span, &made.function.identity, || {
+            let message = format!(
+                "{} can answer 200 with failed items inside, which are never read",
+                made.name()
+            );
+            Finding::new(
+                &RULE.explanation,
+                &made.function.identity,
+                message,
+                made.label(format!("`{field}` is not read")),
+            )
+            .about(made.name())
+            .advising(format!(
+                "read `{field}` from the reply, and send those items again or raise an error"
+            ))
+        });
+    }
+    causes.into_findings()
+}

@@ -1,0 +1,94 @@
+//! `missing-timeout`: a plain HTTP call can wait for ever.
+
+use ninefold_model::{Client, Explanation, Finding, Given, Level, Spoken, fold};
+
+use crate::calls::Made;
+use crate::causes::Causes;
+use crate::{Context, Rule};
+
+pub(super) static RULE: Rule = Rule {
+    check,
+    explanation: Explanation {
+        id: "missing-timeout",
+        level: Level::Warning,
+        summary: "A plain HTTP call can wait for ever",
+        what: "An HTTP client with no default timeout, such as requests, urllib, axios or got, is given none. There is one \
+            finding for each client in a file.",
+        why: "A server that accepts the connection and never answers holds the function until Lambda stops it. No error \
+            handler runs, the time is billed, and the whole event is retried.",
+        example: "```python\nrequests.get(url)\n```",
+        fix: "Give each call, or the client, a timeout well inside the function's.",
+        sources: &[
+            "Requests documentation: timeouts",
+            "Amazon Builders' Library: Timeouts, retries, and backoff with jitter",
+        ],
+    },
+};
+
+const CALLS_LABELLED: usize = 5;
+
+fn check(context: Context<'_>) -> Vec<Finding> {
+    let waiting = context.calls().filter_map(|made| match &made.call.client {
+        Client::Http { library, timeout }
+            if timeout.value.is_none()
+                && timeout.origin.assumption().is_none()
+                && made.call.deadline == Given::Unset =>
+        {
+            Some((made, *library, option(library)?))
+        }
+        _ => None,
+    });
+    let mut causes = Causes::new();
+    // Inline handlers share their template's path, and nothing else.
+    let file = |made: Made<'_>| {
+        (
+            made.call.span.source().path().to_owned(),
+            made.function.program.is_inline().then_some(made.id),
+        )
+    };
+    for calls in fold(waiting, |&(made, library, _)| (file(made), library)) {
+        let (first, library, option) = calls[0];
+        for &(made, ..) in &calls {
+            causes.add((file(first), library), &made.function.identity, || {
+                let deadline = first.function.timeout_or_default().value;
+                let seconds = (deadline.as_secs() / 3).clamp(1, 10);
+                let value = option
+                    .replace("{s}", &seconds.to_string())
+                    .replace("{ms}", &(seconds * 1_000).to_string());
+                let others =
+                    fold(&calls, |(made, ..)| &made.call.span).into_iter().take(CALLS_LABELLED);
+                let primary = first.label(format!(
+                    "waits until the function is stopped, after {}",
+                    Spoken(deadline)
+                ));
+                Finding::new(
+                    &RULE.explanation,
+                    &first.function.identity,
+                    format!("a call through {library} has no timeout"),
+                    primary,
+                )
+                .about(format!(
+                    "{library} in {}",
+                    first.call.span.source().path().file_name().unwrap_or_default()
+                ))
+                .labelled(others.map(|same| same[0].0.label("and so does this")))
+                .advising(format!("pass `{value}`"))
+            });
+        }
+    }
+    causes.into_findings()
+}
+
+/// How a library is given a timeout. `None` if it can't be.
+fn option(library: &str) -> Option<&'static str> {
+    Some(match library {
+        "cfnresponse" => return None,
+        "axios" | "ky" => "timeout: {ms}",
+        "got" => "timeout: { request: {ms} }",
+        "fetch" | "node-fetch" | "node:http" | "http" | "https" => {
+            "signal: AbortSignal.timeout({ms})"
+        }
+        "aiohttp" => "timeout=aiohttp.ClientTimeout(total={s})",
+        _ => "timeout={s}",
+    })
+}
