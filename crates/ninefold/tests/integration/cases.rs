@@ -17,6 +17,11 @@ fn files() {
     check_group("files");
 }
 
+#[test]
+fn rules() {
+    check_group("rules");
+}
+
 fn check_group(group: &str) {
     let cases: Vec<_> =
         fs::read_dir(fixture("cases").join(group)).expect("a group").flatten().collect();
@@ -70,6 +75,12 @@ fn check(case: &Path) {
             .iter()
             .for_each(|item| assert_eq!(is_there(item), should_be, "{name}: {key} {item}"));
     };
+    if want["quiet"] == true {
+        assert!(
+            report.list("findings").iter().all(|finding| finding["level"] == "note"),
+            "{name} is not quiet"
+        );
+    }
     expect("findings", &|rule| has("findings", "rule", rule), true);
     expect("absent", &|rule| has("findings", "rule", rule), false);
     expect("no_operations", &|operation| has("chains", "operation", operation), false);

@@ -88,7 +88,7 @@ fn a_queue_without_redrive_says_what_ends_it() {
 fn a_queue_declared_elsewhere_is_assumed() {
     let project = on_event("SQS", "Queue: 'arn:aws:sqs:eu-west-1:111122223333:jobs'", "");
     check(&project, "Worker", &["15: 15 15 5 assumed"]);
-    assert_eq!(project.json().findings(), ["note retry-multiplication"]);
+    assert_eq!(project.json().count_findings(), ["note retry-multiplication"]);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn bisecting_adds_runs_by_assumption() {
 fn a_record_age_bounds_only_runs_that_take_time() {
     let project = on_stream("MaximumRecordAgeInSeconds: 300");
     check(&project, "Worker", &["unbounded: unbounded unbounded 10"]);
-    assert!(project.json().findings().is_empty());
+    assert!(project.json().count_findings().is_empty());
 }
 
 #[test]

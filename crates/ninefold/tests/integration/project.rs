@@ -104,10 +104,13 @@ impl Json {
         self.list("chains").iter().filter(is_caller).map(counts).collect()
     }
 
-    /// Each finding as `level rule`.
-    pub(crate) fn findings(&self) -> Vec<String> {
+    /// Each finding of the two rules on counts, as `level rule`.
+    pub(crate) fn count_findings(&self) -> Vec<String> {
         self.list("findings")
             .iter()
+            .filter(|finding| {
+                finding["rule"] == "retry-multiplication" || finding["rule"] == "unbounded-retries"
+            })
             .map(|finding| format!("{} {}", plain(&finding["level"]), plain(&finding["rule"])))
             .collect()
     }

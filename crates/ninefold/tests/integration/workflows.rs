@@ -68,7 +68,7 @@ fn a_catch_that_leads_back_is_a_retry() {
     let endless =
         flow(catch.clone(), json!({"Pause": {"Type": "Wait", "Seconds": 5, "Next": "Work"}}));
     assert_eq!(endless.counts("Worker"), ["unbounded: unbounded unbounded unbounded"]);
-    assert_eq!(endless.findings(), ["error unbounded-retries"]);
+    assert_eq!(endless.count_findings(), ["error unbounded-retries"]);
 
     let again = json!({"Variable": "$.tries", "NumericLessThan": 4, "Next": "Work"});
     let guarded = flow(
@@ -76,7 +76,7 @@ fn a_catch_that_leads_back_is_a_retry() {
         json!({"Pause": {"Type": "Choice", "Choices": [again], "Default": "Stop"}, "Stop": {"Type": "Fail"}}),
     );
     assert_eq!(guarded.counts("Worker"), ["15: 15 15 5 assumed"]);
-    assert_eq!(guarded.findings(), ["note retry-multiplication"]);
+    assert_eq!(guarded.count_findings(), ["note retry-multiplication"]);
 }
 
 #[test]
@@ -129,8 +129,14 @@ fn a_loop_that_a_task_may_end_is_no_error() {
     };
     let asks_someone = through("arn:aws:states:::sqs:sendMessage.waitForTaskToken");
     assert_eq!(asks_someone.counts("Worker"), ["9: 9 9 3 assumed"]);
-    assert_eq!(through("arn:aws:states:::lambda:invoke").findings(), ["note unbounded-retries"]);
-    assert_eq!(through("arn:aws:states:::sns:publish").findings(), ["error unbounded-retries"]);
+    assert_eq!(
+        through("arn:aws:states:::lambda:invoke").count_findings(),
+        ["note unbounded-retries"]
+    );
+    assert_eq!(
+        through("arn:aws:states:::sns:publish").count_findings(),
+        ["error unbounded-retries"]
+    );
 }
 
 #[test]
@@ -174,5 +180,5 @@ fn an_express_item_has_five_minutes() {
 
 #[test]
 fn nested_retriers_are_one_finding_for_a_function_and_its_invoke() {
-    assert_eq!(map(json!({}), 3).findings(), ["warning retry-multiplication"]);
+    assert_eq!(map(json!({}), 3).count_findings(), ["warning retry-multiplication"]);
 }

@@ -1,4 +1,4 @@
-//! When each rule fires, at what level, and how often.
+//! When the two rules on counts fire, at what level, and how often.
 
 use crate::project::{Project, READS_S3};
 
@@ -27,7 +27,7 @@ fn multiplication_needs_two_layers_past_the_limit_or_one_past_a_hundred() {
     let findings = |receives: u32, sdk| {
         behind_queue(&format!("RedrivePolicy: {{maxReceiveCount: {receives}}}"), sdk)
             .json()
-            .findings()
+            .count_findings()
     };
     assert!(findings(5, 2).is_empty());
     assert_eq!(findings(4, 3), ["warning retry-multiplication"]);
@@ -43,13 +43,13 @@ fn the_advice_mends_the_finding() {
     assert_eq!(help, "set `AWS_MAX_ATTEMPTS` to 2 in the function's environment, which leaves 6");
     let mended = scheduled("Environment: {Variables: {AWS_MAX_ATTEMPTS: 2}}").json();
     assert_eq!(mended.counts("Worker"), ["6: 6 6 3"]);
-    assert!(mended.findings().is_empty());
+    assert!(mended.count_findings().is_empty());
 }
 
 #[test]
 fn a_finding_that_an_unpinned_sdk_decides_is_a_note() {
     let unpinned =
-        |properties| scheduled(properties).with("requirements.txt", "").json().findings();
+        |properties| scheduled(properties).with("requirements.txt", "").json().count_findings();
     assert_eq!(unpinned(""), ["warning retry-multiplication"], "9 or 15");
     assert_eq!(
         unpinned("EventInvokeConfig: {MaximumRetryAttempts: 1}"),
@@ -60,7 +60,7 @@ fn a_finding_that_an_unpinned_sdk_decides_is_a_note() {
 
 #[test]
 fn code_that_is_not_read_gives_only_a_note() {
-    assert_eq!(scheduled("Runtime: java21").json().findings(), ["note retry-multiplication"]);
+    assert_eq!(scheduled("Runtime: java21").json().count_findings(), ["note retry-multiplication"]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn many_calls_give_one_finding() {
     let report =
         scheduled("").with("src/app.py", format!("{READS_S3}    s3.put_object()\n")).json();
     assert_eq!(report.counts("Worker").len(), 2);
-    assert_eq!(report.findings(), ["warning retry-multiplication"]);
+    assert_eq!(report.count_findings(), ["warning retry-multiplication"]);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn functions_that_inherit_a_setting_give_one_finding() {
     let template =
         format!("Globals: {{Function: {globals}}}\nResources:{}{}", function("A"), function("B"));
     let report = Project::sam("").with("template.yaml", template).json();
-    assert_eq!(report.findings(), ["warning retry-multiplication"]);
+    assert_eq!(report.count_findings(), ["warning retry-multiplication"]);
     assert_eq!(report.list("findings")[0]["resources"], serde_json::json!(["A", "B"]));
 }
 
@@ -94,15 +94,15 @@ fn a_retrier_is_reported_once_for_the_function_and_its_invoke() {
         Project::sam(&format!("\n  Worker: {{Type: AWS::Serverless::Function}}\n  Flow: {flow}"))
             .json();
     assert_eq!(report.counts("Flow"), ["501: 501 501 1"]);
-    assert_eq!(report.findings(), ["error retry-multiplication"]);
+    assert_eq!(report.count_findings(), ["error retry-multiplication"]);
 }
 
 #[test]
 fn no_limit_is_reported_once_and_never_as_multiplication() {
-    assert_eq!(behind_queue("", 3).json().findings(), ["error unbounded-retries"]);
+    assert_eq!(behind_queue("", 3).json().count_findings(), ["error unbounded-retries"]);
     let makes_no_call =
         behind_queue("", 3).with("src/app.py", "def handler(event, context):\n    print(event)\n");
-    assert_eq!(makes_no_call.json().findings(), ["error unbounded-retries"]);
+    assert_eq!(makes_no_call.json().count_findings(), ["error unbounded-retries"]);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn a_dead_letter_queue_is_not_asked_for_one_of_its_own() {
     ));
     let report = project.json();
     assert_eq!(report.counts("Triage"), ["unbounded: unbounded unbounded unbounded"]);
-    assert!(report.findings().is_empty());
+    assert!(report.count_findings().is_empty());
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn an_endless_loop_in_code_is_counted_up_to_the_timeout() {
                    return s3.get_object()\n        except Exception:\n            time.sleep(10)\n";
     let report = scheduled("").with("src/app.py", handler).json();
     assert_eq!(report.counts("Worker"), ["unbounded: 27 27 3"]);
-    assert_eq!(report.findings(), ["error unbounded-retries"]);
+    assert_eq!(report.count_findings(), ["error unbounded-retries"]);
 }
 
 #[test]
@@ -142,6 +142,6 @@ fn one_finding_names_every_function_of_a_loop() {
     let function = format!("{{Type: AWS::Serverless::Function, Properties: {{{ON_SCHEDULE}}}}}");
     let each = format!("\n  Fn::ForEach::All: [N, [A, B], {{'Worker${{N}}': {function}}}]");
     let report = Project::sam(&each).json();
-    assert_eq!(report.findings(), ["warning retry-multiplication"]);
+    assert_eq!(report.count_findings(), ["warning retry-multiplication"]);
     assert_eq!(report.list("findings")[0]["resources"], serde_json::json!(["WorkerA", "WorkerB"]));
 }
