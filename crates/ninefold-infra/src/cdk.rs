@@ -93,3 +93,23 @@ pub(crate) fn construct(path: &str) -> &str {
         .iter()
         .fold(path, |path, child| path.strip_suffix(child).unwrap_or(path))
 }
+
+/// Whether a function is one that CDK adds for its own custom resources.
+pub(crate) fn is_helper(function: &ninefold_model::Identity) -> bool {
+    const ID_PREFIXES: [&str; 10] = [
+        "AWSCDK",
+        "CustomAWSCDKOpenIdConnect",
+        "CustomCrossRegionExport",
+        "CustomECRAutoDeleteImages",
+        "CustomS3AutoDeleteObjects",
+        "CustomVpcRestrictDefaultSG",
+        "AWS679f53fac002430cb0da5b7982bd2287",
+        "BucketNotificationsHandler050a0587b7544547bf325f094a3db834",
+        "CustomCDKBucketDeployment8693BB64968944B69AAFB0CC9EB8756C",
+        "LogRetentionaae0aa3c5b4d4f87b02d85b201efdd8a",
+    ];
+    const PROVIDER_FRAMEWORK: [&str; 3] =
+        ["frameworkisComplete", "frameworkonEvent", "frameworkonTimeout"];
+    ID_PREFIXES.iter().any(|prefix| function.name.starts_with(prefix))
+        || PROVIDER_FRAMEWORK.iter().any(|part| function.name.contains(part))
+}

@@ -111,13 +111,12 @@ impl Finding {
     /// The message, with the resources that it is about.
     pub fn headline(&self) -> String {
         let message = &self.message;
-        match &self.subjects[..] {
+        let names = crate::fold(self.subjects.iter().map(Identity::label), |&name| name);
+        match &names[..] {
             [] => message.clone(),
-            [only] => format!("{}: {message}", only.label()),
-            [first, second] => format!("{} and {}: {message}", first.label(), second.label()),
-            [first, others @ ..] => {
-                format!("{} and {} others: {message}", first.label(), others.len())
-            }
+            [only] => format!("{}: {message}", only[0]),
+            [first, second] => format!("{} and {}: {message}", first[0], second[0]),
+            [first, others @ ..] => format!("{} and {} others: {message}", first[0], others.len()),
         }
     }
 }

@@ -4,6 +4,8 @@ mod calls;
 mod causes;
 mod rules;
 
+use std::collections::HashSet;
+
 use ninefold_model::{Analysis, App, Explanation, Finding, Function, FunctionId, Options};
 
 /// All that a rule may look at.
@@ -26,8 +28,17 @@ struct Rule {
 }
 
 /// Every rule's findings, gravest first. Within a level they keep the order of the rules.
+///
+/// A framework's own functions are counted, but get no advice that nobody could follow.
 pub fn check(context: Context<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = rules::all().flat_map(|rule| (rule.check)(context)).collect();
+    let frameworks_own: HashSet<_> = context
+        .functions()
+        .filter(|(_, it)| it.is_frameworks_own)
+        .map(|(_, it)| &it.identity)
+        .collect();
+    findings
+        .retain(|finding| !finding.subjects.iter().all(|subject| frameworks_own.contains(subject)));
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
     findings
 }

@@ -59,6 +59,7 @@ impl Sample {
             granted_services: Vec::new(),
             calls: None,
             batch_reply: None,
+            is_frameworks_own: false,
             packages: BTreeMap::new(),
         };
         let sample = Self { function, files: Files::below(&root).unwrap(), root, _folder: folder };

@@ -62,6 +62,7 @@ fn function(folder: &Utf8Path, runtime: &str) -> Function {
         granted_services: Vec::new(),
         calls: None,
         batch_reply: None,
+        is_frameworks_own: false,
         packages: BTreeMap::new(),
     }
 }

@@ -21,6 +21,7 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
     });
     Function {
         deployed_name: resource.deployed_name().to_string(),
+        is_frameworks_own: crate::cdk::is_helper(&identity),
         program: programs::program(context, resource, &host, &identity),
         host,
         timeout,

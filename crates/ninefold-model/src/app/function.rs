@@ -13,6 +13,8 @@ pub struct Function {
     pub identity: Identity,
     /// The name once deployed, with markers as in [`Text`]. A generated name is one unique marker.
     pub deployed_name: String,
+    /// A framework wrote it to help with deployment, so the user can change neither code nor settings.
+    pub is_frameworks_own: bool,
     pub host: Host,
     pub program: Program,
     pub timeout: Given<Duration>,

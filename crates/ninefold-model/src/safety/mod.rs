@@ -126,7 +126,7 @@ impl Judge<'_> {
         match operations::class(service, operation) {
             Class::Read => Safety::Safe("it only reads".to_owned()),
             Class::Natural => Safety::Safe("a repeat leaves the same state".to_owned()),
-            Class::Keyed(name) => self.keyed(&[name.to_owned()], "writes a copy under a new name"),
+            Class::Keyed(name) => self.keyed(&[name.to_owned()], "creates it"),
             Class::Duplicates(effect, harm) => {
                 self.tokened(token(), effect).with(|hazard| hazard.is_slight = harm == Harm::Slight)
             }
@@ -285,7 +285,7 @@ impl Judge<'_> {
     }
 
     fn put_item(&self) -> Safety {
-        const EFFECT: &str = "writes a copy under a new key";
+        const EFFECT: &str = "creates the item";
         const USUAL_KEYS: [&str; 3] = ["Item.id", "Item.pk", "Item.sk"];
         if let Some(keys) = self.stores.table_keys(self.resource, &self.chain.call.caller) {
             return self
@@ -316,7 +316,7 @@ impl Judge<'_> {
             return Safety::Unknown;
         };
         if !accumulates {
-            return self.keyed(&["Key".to_owned()], "writes a copy under a new key");
+            return self.keyed(&["Key".to_owned()], "creates the item");
         }
         let condition = self
             .parameters

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::project::{audit, fixture};
+use serde_json::Value;
+
+use crate::project::{audit, fixture, plain};
 
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).expect("a folder");
@@ -64,6 +66,14 @@ fn synthesized_app_has_the_right_counts() {
         // LambdaInvoke's own retrier matches no function error.
         assert_eq!(report.counts("Shop/Flows/Plain"), ["2: 2 2 1"]);
         assert_eq!(report.counts("Shop/Flows/Retried"), ["8: 8 8 4"]);
-        assert_eq!(report.list("not_analysed"), &[] as &[serde_json::Value]);
+        assert_eq!(report.counts("Shop/Thumbnail"), ["6: 6 6 3"]);
+        let is_cdks = |name: &Value| {
+            ["BucketNotificationsHandler", "AutoDeleteObjects"]
+                .iter()
+                .any(|it| plain(name).contains(it))
+        };
+        assert!(report.list("chains").iter().any(|chain| is_cdks(&chain["caller"])));
+        assert!(!report.list("findings").iter().any(|finding| is_cdks(&finding["resources"])));
+        assert!(report.list("not_analysed").iter().all(|gap| is_cdks(&gap["subject"])));
     }
 }

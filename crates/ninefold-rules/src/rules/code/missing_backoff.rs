@@ -40,6 +40,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             .about(format!("{} round {}", wrapper.name, made.name()))
             .labelled([made.label("the call")])
             .advising(advice(&wrapper.name))
+            .assuming(wrapper.attempts.origin.assumption())
         });
     }
     causes.into_findings()

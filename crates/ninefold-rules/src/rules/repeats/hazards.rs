@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use ninefold_model::{
-    Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level, Repeater, Safety,
-    call_name,
+    CallerKind, Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level, Repeater,
+    Safety, call_name,
 };
 
 use crate::Context;
@@ -24,8 +24,13 @@ pub(super) fn findings(
     word: impl Fn(&str, &Hazard) -> Option<Wording>,
 ) -> Vec<Finding> {
     let hazard_of = |chain: &'_ Chain| matches!(&chain.safety, Safety::Unsafe(hazard) if hazard.repeater != Repeater::Nothing);
-    let mut hazards: Vec<_> =
-        context.analysis.chains.iter().filter(|chain| hazard_of(chain)).collect();
+    // A pipe or a rule that makes the call itself has no code or token to change.
+    let mut hazards: Vec<_> = context
+        .analysis
+        .chains
+        .iter()
+        .filter(|chain| hazard_of(chain) && chain.call.caller_kind != CallerKind::Service)
+        .collect();
     hazards.sort_by_key(|chain| std::cmp::Reverse(level(chain)));
     let mut warned = HashSet::new();
     let mut causes = Causes::new();

@@ -1,6 +1,6 @@
 //! `swallowed-failure`: the handler only logs a failed write, so the event is gone.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use ninefold_model::{
     Exit, Explanation, Finding, Label, Level, Sender, StartedBy, Symptom, is_write,
@@ -17,7 +17,7 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "The handler only logs a failed write and returns, so the event is gone",
         what: "A write fails, and the handler returns as if it had not. It is a warning behind a queue or a stream, unless \
-            another write's failure does leave the handler, which marks this one as optional. Elsewhere it is a note.",
+            the failure of another write, or of several calls, does leave the handler, which marks this one as optional. Elsewhere it is a note.",
         why: "Lambda takes a normal return for success. The message is deleted or the record passed, with no retry and no dead letter.",
         example: "```python\ntry:\n    table.put_item(Item=item)\nexcept Exception as error:\n    print(error)\n```",
         fix: "Raise the error again, or return the item in `batchItemFailures`.",
@@ -25,17 +25,25 @@ pub(super) static RULE: Rule = Rule {
     },
 };
 
+const SEVERAL: usize = 3;
+
 fn check(context: Context<'_>) -> Vec<Finding> {
-    let writes = || {
-        context.calls().filter(|made| matches!(made.service_and_operation(), (service, operation) if is_write(service, operation)))
+    let writes = |made: &Made<'_>| {
+        let (service, operation) = made.service_and_operation();
+        is_write(service, operation)
     };
-    let careful: HashSet<_> = writes()
-        .filter(|made| !matches!(made.call.exits[Symptom::Error], Exit::Swallows(_)))
-        .map(|made| made.id)
-        .collect();
-    let mut swallowed: Vec<_> = writes()
-        .filter(|made| made.call.conduct.only_logs_failure)
-        .map(|made| (made, polled_by(context, made).filter(|_| !careful.contains(&made.id))))
+    // A handler that lets a write's failure out, or those of several calls, swallows this one on purpose.
+    let mut weight_let_out: HashMap<_, usize> = HashMap::new();
+    for made in
+        context.calls().filter(|made| !matches!(made.call.exits[Symptom::Error], Exit::Swallows(_)))
+    {
+        *weight_let_out.entry(made.id).or_default() += if writes(&made) { SEVERAL } else { 1 };
+    }
+    let is_deliberate = |made: Made<'_>| weight_let_out.get(&made.id) >= Some(&SEVERAL);
+    let mut swallowed: Vec<_> = context
+        .calls()
+        .filter(|made| made.call.conduct.only_logs_failure && writes(made))
+        .map(|made| (made, polled_by(context, made).filter(|_| !is_deliberate(made))))
         .collect();
     swallowed.sort_by_key(|(_, poller)| poller.is_none());
     let mut causes = Causes::new();

@@ -29,7 +29,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     hazards::findings(context, &RULE.explanation, |call, hazard| {
         let (evidence, advice) = match &hazard.cause {
             Cause::NoToken(Some(parameter)) => (None, format!("pass `{}`, with a value taken from the event", parameter.trim_start_matches("headers."))),
-            Cause::NoToken(None) => (None, "send the event's id along so that the receiver can drop duplicates, or guard the handler with Powertools idempotency".to_owned()),
+            Cause::NoToken(None) => (None, "skip events that are done, as Powertools idempotency does, or send the event's id for the receiver to drop duplicates by".to_owned()),
             Cause::Accumulates(span) => (
                 Some(Label::new(span, "builds on the value that is there")),
                 "record the event's id in the same write, under a condition that it is not there yet".to_owned(),
@@ -44,7 +44,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             _ => "a retry",
         };
         Some(Wording {
-            message: format!("{by} repeats {call}, which {} twice", hazard.effect),
+            message: format!("{by} repeats {call}, which {} again", hazard.effect),
             evidence,
             advice,
         })

@@ -1,6 +1,9 @@
 //! `missing-timeout`: a plain HTTP call can wait for ever.
 
-use ninefold_model::{Client, Explanation, Finding, Given, Level, Spoken, fold};
+use ninefold_model::{
+    Client, Entry, Explanation, Finding, Given, Level, RUN_TIME_MARKER, Sender, Service, Spoken,
+    StartedBy, fold,
+};
 
 use crate::calls::Made;
 use crate::causes::Causes;
@@ -13,7 +16,7 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "A plain HTTP call can wait for ever",
         what: "An HTTP client with no default timeout, such as requests, urllib, axios or got, is given none. There is one \
-            finding for each client in a file.",
+            finding for each client in a file. A custom resource's answer to CloudFormation, and calls to `localhost`, are spared.",
         why: "A server that accepts the connection and never answers holds the function until Lambda stops it. No error \
             handler runs, the time is billed, and the whole event is retried.",
         example: "```python\nrequests.get(url)\n```",
@@ -28,15 +31,17 @@ pub(super) static RULE: Rule = Rule {
 const CALLS_LABELLED: usize = 5;
 
 fn check(context: Context<'_>) -> Vec<Finding> {
-    let waiting = context.calls().filter_map(|made| match &made.call.client {
-        Client::Http { library, timeout }
-            if timeout.value.is_none()
-                && timeout.origin.assumption().is_none()
-                && made.call.deadline == Given::Unset =>
-        {
-            Some((made, *library, option(library)?))
+    let waiting = context.calls().filter(|&made| !is_spared(context, made)).filter_map(|made| {
+        match &made.call.client {
+            Client::Http { library, timeout }
+                if timeout.value.is_none()
+                    && timeout.origin.assumption().is_none()
+                    && made.call.deadline == Given::Unset =>
+            {
+                Some((made, *library, option(library)?))
+            }
+            _ => None,
         }
-        _ => None,
     });
     let mut causes = Causes::new();
     // Inline handlers share their template's path, and nothing else.
@@ -79,15 +84,25 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     causes.into_findings()
 }
 
+/// A custom resource's answer is its last act, so a timeout would change nothing. An extension is on the same machine.
+fn is_spared(context: Context<'_>, made: Made<'_>) -> bool {
+    let serves_a_stack = |entry: &Entry| matches!(entry.by, StartedBy::Trigger(id) if matches!(context.app.triggers[id.0].sender, Sender::Service(Service::CustomResource)));
+    let is_local = |url: &str| {
+        ["http://localhost", "http://127.0.0.1"].iter().any(|host| url.starts_with(host))
+    };
+    made.call.resource.as_deref().is_some_and(is_local)
+        || (made.call.operation.as_deref() == Some("PUT")
+            && context.analysis.entries(made.id).iter().all(serves_a_stack)
+            && made.call.resource.as_deref().is_none_or(|url| url == RUN_TIME_MARKER))
+}
+
 /// How a library is given a timeout. `None` if it can't be.
 fn option(library: &str) -> Option<&'static str> {
     Some(match library {
         "cfnresponse" => return None,
         "axios" | "ky" => "timeout: {ms}",
         "got" => "timeout: { request: {ms} }",
-        "fetch" | "node-fetch" | "node:http" | "http" | "https" => {
-            "signal: AbortSignal.timeout({ms})"
-        }
+        "fetch" | "node-fetch" | "http" => "signal: AbortSignal.timeout({ms})",
         "aiohttp" => "timeout=aiohttp.ClientTimeout(total={s})",
         _ => "timeout={s}",
     })

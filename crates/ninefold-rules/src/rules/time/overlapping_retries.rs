@@ -115,7 +115,7 @@ impl<'a> Overlap<'a> {
         let gives_up = if self.limit_label().is_some() {
             "the call".to_owned()
         } else {
-            format!("{} waits {wait} by default", self.waiter.owner)
+            format!("{}: waits {wait} by default", self.waiter.owner)
         };
         let timeout = match &callee.timeout {
             Given::Set(_, span) => Label::new(span, format!("it can run for {runs}")),

@@ -44,7 +44,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             continue;
         }
         let cause = overrun.chosen.as_ref().map_or(&caller.span, |chosen| &chosen.span).clone();
-        causes.add((cause, overrun.limit), caller, || overrun.finding());
+        causes.add(cause, caller, || overrun.finding());
     }
     causes.into_findings()
 }
