@@ -69,6 +69,7 @@ impl Source {
     }
 
     /// The place of a byte range of [`Self::text`], clamped to the text.
+    #[inline]
     pub fn span(&self, range: Range<usize>) -> Span {
         let text = self.text();
         let start = text.floor_char_boundary(range.start);
@@ -99,6 +100,7 @@ impl Source {
         self.line_starts().partition_point(|&start| start <= offset)
     }
 
+    #[cold]
     fn span_in_host(&self, embedding: &Embedding, range: Range<usize>) -> Span {
         let lines =
             embedding.lines_in_host.get_or_init(|| align_lines(self.text(), &embedding.host));
@@ -184,7 +186,7 @@ impl Span {
 
 impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
+        self.range() == other.range() && self.key() == other.key()
     }
 }
 

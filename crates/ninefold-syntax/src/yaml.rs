@@ -1,12 +1,13 @@
 //! YAML events to the shared tree. The parser leaves aliases and merge keys to us.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
 use crate::tree::map_of;
-use crate::{Entry, Node, Source, Span, SyntaxError, Value, limits};
+use crate::{Entry, Node, Source, SyntaxError, Value, limits};
 
 /// Parses the first document of a YAML stream.
 pub fn parse_yaml(source: &Source) -> Result<Node, SyntaxError> {
@@ -14,133 +15,146 @@ pub fn parse_yaml(source: &Source) -> Result<Node, SyntaxError> {
         flow_nesting_limit: limits::NESTING,
         block_nesting_limit: limits::NESTING,
     };
-    let mut builder = Builder { source, open: Vec::new(), anchors: HashMap::new(), nodes: 0 };
-    let mut root = None;
-    for next in Parser::new_from_str_with_options(source.text(), options) {
-        let (event, place) = next.map_err(|error| builder.scan_error(&error))?;
-        if matches!(event, Event::DocumentEnd { .. }) {
-            break;
+    let mut builder = Builder {
+        source,
+        open: Vec::new(),
+        finished: Vec::new(),
+        anchors: HashMap::new(),
+        nodes: 0,
+    };
+    let mut parser = Parser::new_from_str_with_options(source.text(), options);
+    // Events are large, so they are looked at where they lie.
+    while let Some(next) = &parser.next_event() {
+        match next {
+            Ok((Event::DocumentEnd { .. }, _)) => break,
+            Ok((event, place)) => builder.take(event, place)?,
+            Err(error) => return Err(builder.scan_error(error)),
         }
-        root = builder.take(event, &place)?.or(root);
     }
-    Ok(root.unwrap_or_else(|| Node { value: Value::Null, tag: None, span: source.span(0..0) }))
+    Ok(builder.finished.pop().unwrap_or_else(|| Node {
+        value: Value::Null,
+        tag: None,
+        span: source.span(0..0),
+    }))
 }
 
 struct Builder<'a> {
     source: &'a Source,
     open: Vec<Collection>,
-    anchors: HashMap<usize, Measured>,
+    /// The children of all open collections, outermost first.
+    finished: Vec<Node>,
+    anchors: HashMap<usize, (Node, Extent)>,
     nodes: usize,
 }
 
-/// A node with the size that it would have if its aliases were copies.
-#[derive(Clone)]
-struct Measured {
-    node: Node,
-    size: usize,
+/// The size that a node would have if its aliases were copies.
+#[derive(Clone, Copy)]
+struct Extent {
+    nodes: usize,
     height: usize,
 }
 
 struct Collection {
-    start: Span,
+    start: usize,
     tag: Option<Arc<str>>,
     anchor: usize,
-    children: Vec<Node>,
+    first_child: usize,
     nodes_before: usize,
     tallest_child: usize,
 }
 
 impl Builder<'_> {
-    /// Returns the root once it is complete.
-    fn take(
-        &mut self,
-        event: Event<'_>,
-        place: &granit_parser::Span,
-    ) -> Result<Option<Node>, SyntaxError> {
+    fn take(&mut self, event: &Event<'_>, place: &granit_parser::Span) -> Result<(), SyntaxError> {
         let range = place.byte_range().unwrap_or_default();
         let start =
             place.tag_start().and_then(|marker| marker.byte_offset()).unwrap_or(range.start);
-        let span = self.source.span(start..range.end);
-        let (finished, anchor) = match event {
+        match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let is_null = matches!(style, ScalarStyle::Plain { .. })
+                let is_plain = matches!(style, ScalarStyle::Plain { .. });
+                let is_null = is_plain
                     && tag.is_none()
-                    && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
+                    && matches!(&**value, "" | "~" | "null" | "Null" | "NULL");
                 let value =
                     if is_null { Value::Null } else { Value::Scalar(value.as_ref().into()) };
                 // A block scalar's span runs on into the next line's indent.
                 let written = self.source.text().get(start..range.end).unwrap_or_default();
-                let span = self.source.span(start..start + written.trim_end().len());
-                self.count(1, &span)?;
-                let node = Node { value, tag: local_tag(tag.as_deref()), span };
-                (Measured { node, size: 1, height: 0 }, anchor_id)
+                let span = self.source.span(start..start + written.trim_ascii_end().len());
+                self.count(1, range)?;
+                self.finish(
+                    Node { value, tag: local_tag(tag.as_deref()), span },
+                    Extent { nodes: 1, height: 0 },
+                    *anchor_id,
+                )
             }
             Event::Alias { anchor_id, .. } => {
-                let Some(target) = self.anchors.get(&anchor_id).cloned() else {
-                    return Err(SyntaxError {
-                        message: "this alias is inside its own anchor".to_owned(),
-                        span,
-                    });
+                let Some((node, extent)) = self.anchors.get(anchor_id).cloned() else {
+                    let message = "this alias is inside its own anchor".to_owned();
+                    return Err(SyntaxError { message, span: self.source.span(range) });
                 };
-                self.count(target.size, &span)?;
-                (target, 0)
+                self.count(extent.nodes, range)?;
+                self.finish(node, extent, 0)
             }
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
-                let nodes_before = self.nodes;
-                self.count(1, &span)?;
                 self.open.push(Collection {
-                    start: span,
+                    start,
                     tag: local_tag(tag.as_deref()),
-                    anchor: anchor_id,
-                    children: Vec::new(),
-                    nodes_before,
+                    anchor: *anchor_id,
+                    first_child: self.finished.len(),
+                    nodes_before: self.nodes,
                     tallest_child: 0,
                 });
-                return Ok(None);
+                self.count(1, range)
             }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(collection) = self.open.pop() else { return Ok(None) };
-                let anchor = collection.anchor;
-                (self.close(collection, matches!(event, Event::MappingEnd { .. }), &span), anchor)
+            Event::SequenceEnd { .. } => {
+                self.close(range, |children| Value::List(children.collect()))
             }
-            _ => return Ok(None),
+            Event::MappingEnd { .. } => self.close(range, merged_map),
+            _ => Ok(()),
+        }
+    }
+
+    fn close(
+        &mut self,
+        marker: Range<usize>,
+        build: impl FnOnce(std::vec::Drain<'_, Node>) -> Value,
+    ) -> Result<(), SyntaxError> {
+        let Some(collection) = self.open.pop() else { return Ok(()) };
+        // A block collection's end marker comes after any trailing comments.
+        let is_flow = matches!(self.source.text().get(marker.clone()), Some("]" | "}"));
+        let start =
+            self.source.span(collection.start..if is_flow { marker.end } else { collection.start });
+        let span = match self.finished[collection.first_child..].last() {
+            Some(child) if !is_flow => start.through(&child.span),
+            _ => start,
         };
-        if self.open.len() + finished.height > limits::NESTING {
-            return Err(SyntaxError::too_deep(finished.node.span));
+        let value = build(self.finished.drain(collection.first_child..));
+        let extent = Extent {
+            nodes: self.nodes - collection.nodes_before,
+            height: collection.tallest_child + 1,
+        };
+        self.finish(Node { value, tag: collection.tag, span }, extent, collection.anchor)
+    }
+
+    #[inline]
+    fn finish(&mut self, node: Node, extent: Extent, anchor: usize) -> Result<(), SyntaxError> {
+        if self.open.len() + extent.height > limits::NESTING {
+            return Err(SyntaxError::too_deep(node.span));
         }
         if anchor != 0 {
-            self.anchors.insert(anchor, finished.clone());
+            self.anchors.insert(anchor, (node.clone(), extent));
         }
-        let Some(parent) = self.open.last_mut() else { return Ok(Some(finished.node)) };
-        parent.tallest_child = parent.tallest_child.max(finished.height);
-        parent.children.push(finished.node);
-        Ok(None)
+        if let Some(parent) = self.open.last_mut() {
+            parent.tallest_child = parent.tallest_child.max(extent.height);
+        }
+        self.finished.push(node);
+        Ok(())
     }
 
-    fn close(&self, collection: Collection, is_map: bool, end: &Span) -> Measured {
-        // A block collection's end marker comes after any trailing comments.
-        let last = match collection.children.last() {
-            Some(child) if !matches!(end.text(), "]" | "}") => &child.span,
-            _ => end,
-        };
-        let span = collection.start.through(last);
-        let value = if is_map {
-            merged_map(collection.children)
-        } else {
-            Value::List(collection.children.into())
-        };
-        Measured {
-            node: Node { value, tag: collection.tag, span },
-            size: self.nodes - collection.nodes_before,
-            height: collection.tallest_child + 1,
-        }
-    }
-
-    fn count(&mut self, nodes: usize, span: &Span) -> Result<(), SyntaxError> {
+    fn count(&mut self, nodes: usize, at: Range<usize>) -> Result<(), SyntaxError> {
         self.nodes += nodes;
         if self.nodes > limits::NODES {
-            Err(SyntaxError::too_many_nodes(span.clone()))
+            Err(SyntaxError::too_many_nodes(self.source.span(at)))
         } else {
             Ok(())
         }
@@ -161,10 +175,9 @@ fn local_tag(tag: Option<&Tag>) -> Option<Arc<str>> {
 }
 
 /// Pairs keys with values. A map's own keys beat merged ones, and an earlier merge beats a later.
-fn merged_map(children: Vec<Node>) -> Value {
+fn merged_map(mut children: std::vec::Drain<'_, Node>) -> Value {
     let mut own = Vec::with_capacity(children.len() / 2);
     let mut merged = Vec::new();
-    let mut children = children.into_iter();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         let name = match key.value {
             Value::Scalar(name) => name,

@@ -19,7 +19,8 @@ pub(crate) struct Repository<'a> {
 
 #[derive(Default)]
 pub(crate) struct Known {
-    listings: Cache<Arc<[String]>>,
+    /// Keyed by text, which hashes and compares far faster than a path's components.
+    listings: Cache<Arc<[String]>, String>,
     is_file: Cache<bool>,
     is_folder: Cache<bool>,
     documents: Cache<Option<Node>>,
@@ -38,7 +39,7 @@ impl<'a> Repository<'a> {
 
     /// The names in a folder, sorted.
     pub(crate) fn names_in(&self, folder: &Utf8Path) -> Arc<[String]> {
-        self.known.listings.get(folder, || {
+        self.known.listings.get(folder.as_str(), || {
             let paths = self.files.list(folder);
             paths.iter().filter_map(|path| path.file_name()).map(str::to_owned).collect()
         })
@@ -46,8 +47,12 @@ impl<'a> Repository<'a> {
 
     /// Most candidates do not exist, and one listing rules them all out.
     pub(crate) fn is_file(&self, path: &Utf8Path) -> bool {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
-        self.names_in(folder).binary_search_by(|listed| listed.as_str().cmp(name)).is_ok()
+        let Some((folder, name)) = path.as_str().rsplit_once(std::path::is_separator) else {
+            return false;
+        };
+        self.names_in(Utf8Path::new(folder))
+            .binary_search_by(|listed| listed.as_str().cmp(name))
+            .is_ok()
             && self.known.is_file.get(path, || self.files.is_file(path))
     }
 
