@@ -8,7 +8,9 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use ninefold_model::{Gap, GapKind};
 use ninefold_syntax::{Files, Source};
 
-use crate::{Error, cdk};
+use crate::cdk;
+use crate::config::Excludes;
+use crate::scope::{Scope, repository};
 
 /// Dependencies, and the copies that build tools make.
 const SKIPPED_FOLDERS: [&str; 16] = [
@@ -31,58 +33,42 @@ const SKIPPED_FOLDERS: [&str; 16] = [
 ];
 
 pub(crate) struct Found {
-    pub(crate) files: Files,
     /// Absolute and sorted.
     pub(crate) candidates: Vec<Utf8PathBuf>,
+    /// The folders of CDK apps that have no output yet.
+    pub(crate) unsynthesized: Vec<Utf8PathBuf>,
     pub(crate) gaps: Vec<Gap>,
 }
 
-pub(crate) fn discover(
-    paths: &[Utf8PathBuf],
-    working_directory: &Utf8Path,
-) -> Result<Found, Error> {
-    let canonical = |path: &Utf8Path| {
-        working_directory
-            .join(path)
-            .canonicalize_utf8()
-            .map_err(|cause| Error::Path { path: path.to_owned(), cause })
-    };
-    let working_directory = canonical(Utf8Path::new("."))?;
-    let paths = paths.iter().map(|path| canonical(path)).collect::<Result<Vec<_>, _>>()?;
-    let roots = paths.iter().map(|path| edge(path, &working_directory).to_owned()).collect();
-    let files = Files::new(roots, working_directory);
+pub(crate) fn discover(scope: &Scope, excludes: &Excludes) -> Found {
+    let files = &scope.files;
     let mut candidates = BTreeSet::new();
-    let mut gaps = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            candidates.insert(path);
+    let (mut unsynthesized, mut gaps) = (Vec::new(), Vec::new());
+    for root in &scope.paths {
+        if !root.is_dir() {
+            candidates.insert(root.clone());
             continue;
         }
-        for sighting in walk(&path) {
+        let mut sighted = Vec::new();
+        for sighting in walk(root, excludes) {
             match sighting {
                 Sighting::Candidate(path) => _ = candidates.insert(path),
                 Sighting::Link(path) => candidates.extend(files.is_file(&path).then_some(path)),
-                Sighting::Assembly(folder) => candidates.extend(cdk::templates(&files, &folder)),
-                Sighting::CdkApp(settings) => match cdk::synthesized(&files, &settings) {
-                    Ok(templates) => candidates.extend(templates),
-                    Err(gap) => gaps.push(gap),
+                Sighting::Assembly(folder) => sighted.extend(cdk::templates(files, &folder)),
+                Sighting::CdkApp(settings) => match cdk::synthesized(files, &settings) {
+                    Ok(templates) => sighted.extend(templates),
+                    Err(gap) => {
+                        unsynthesized.extend(settings.parent().map(Utf8Path::to_owned));
+                        gaps.push(gap);
+                    }
                 },
-                Sighting::Unreadable(cause) => gaps.push(unreadable(&files, &path, cause)),
+                Sighting::Unreadable(cause) => gaps.push(unreadable(files, root, cause)),
             }
         }
+        // CDK output is found beside the walk, which has applied the excludes to the rest.
+        candidates.extend(sighted.into_iter().filter(|path| !excludes.hide_below(root, path)));
     }
-    Ok(Found { files, candidates: candidates.into_iter().collect(), gaps })
-}
-
-/// The folder outside which nothing is read: the repository, or else the widest that the user chose.
-fn edge<'a>(path: &'a Utf8Path, working_directory: &'a Utf8Path) -> &'a Utf8Path {
-    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    let is_inside = folder.starts_with(working_directory) && working_directory.parent().is_some();
-    repository(folder).unwrap_or(if is_inside { working_directory } else { folder })
-}
-
-fn repository(folder: &Utf8Path) -> Option<&Utf8Path> {
-    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
+    Found { candidates: candidates.into_iter().collect(), unsynthesized, gaps }
 }
 
 enum Sighting {
@@ -93,16 +79,17 @@ enum Sighting {
     Unreadable(String),
 }
 
-fn walk(root: &Utf8Path) -> Vec<Sighting> {
+fn walk(root: &Utf8Path, excludes: &Excludes) -> Vec<Sighting> {
     // Outside a repository the folder's own ignore files still hold, but not those above it.
     let in_repository = repository(root).is_some();
+    let excludes = excludes.clone();
     let mut builder = WalkBuilder::new(root);
     builder
         .hidden(false)
         .git_global(false)
         .require_git(in_repository)
         .parents(in_repository)
-        .filter_entry(is_wanted);
+        .filter_entry(move |entry| is_wanted(entry, &excludes));
     let (sender, receiver) = mpsc::channel();
     builder.build_parallel().run(|| {
         Box::new(|entry| {
@@ -120,11 +107,12 @@ fn walk(root: &Utf8Path) -> Vec<Sighting> {
     receiver.into_iter().collect()
 }
 
-fn is_wanted(entry: &DirEntry) -> bool {
+fn is_wanted(entry: &DirEntry, excludes: &Excludes) -> bool {
     let name = entry.file_name().to_str().unwrap_or_default();
     let is_skipped =
         SKIPPED_FOLDERS.contains(&name) || name == cdk::OUTPUT_FOLDER || cdk::is_asset(name);
-    !(is_skipped && entry.file_type().is_some_and(|kind| kind.is_dir()))
+    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+    !(is_skipped && is_folder || excludes.hide(entry.path(), is_folder))
 }
 
 fn sight(entry: &DirEntry) -> Option<Sighting> {

@@ -2,29 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use ninefold_model::{App, Identity, Report};
+use ninefold_model::{App, Finding, Identity, Report};
 
-use crate::Error;
+use crate::{Error, names};
 
 const SUGGESTIONS: usize = 8;
 
 /// Keeps what concerns the resources with this logical id, construct path or deployed name.
 pub(crate) fn narrow(name: &str, app: &App, report: &mut Report) -> Result<(), Error> {
-    let functions =
-        app.functions.iter().map(|function| (&function.identity, &function.deployed_name));
-    let all = functions
-        .chain(app.workflows.iter().map(|workflow| (&workflow.identity, &workflow.deployed_name)));
-    let is_named = |(identity, deployed): &(&Identity, &String)| {
-        let ends_path = identity
-            .label()
-            .strip_suffix(name)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
-        ends_path || identity.name == name || *deployed == name
-    };
+    let all = || names::functions(app).map(|it| it.1).chain(names::workflows(app).map(|it| it.1));
     let chosen: BTreeSet<&Identity> =
-        all.clone().filter(is_named).map(|(identity, _)| identity).collect();
+        all().filter(|it| it.answers_to(name)).map(|it| it.identity).collect();
     if chosen.is_empty() {
-        let labels: BTreeSet<_> = all.map(|(identity, _)| identity.label()).collect();
+        let labels: BTreeSet<_> = all().map(|it| it.identity.label()).collect();
         let wanted = name.to_lowercase();
         let alike: Vec<_> =
             labels.iter().filter(|label| label.to_lowercase().contains(&wanted)).collect();
@@ -37,7 +27,13 @@ pub(crate) fn narrow(name: &str, app: &App, report: &mut Report) -> Result<(), E
     let is_chosen = |subject: &Identity| {
         chosen.iter().any(|it| it.span == subject.span && it.label() == subject.label())
     };
-    report.findings.retain(|finding| finding.subjects.iter().any(is_chosen));
+    let concerns = |finding: &Finding| finding.subjects.iter().any(is_chosen);
+    report.findings.retain(concerns);
+    report.suppressed.retain(|suppressed| concerns(&suppressed.finding));
+    if let Some(comparison) = &mut report.baseline {
+        comparison.known.retain(concerns);
+        comparison.gone = 0;
+    }
     report.gaps.retain(|gap| chosen.iter().any(|identity| identity.label() == gap.subject));
     Ok(())
 }

@@ -1,43 +1,66 @@
 //! Finds a project's files, joins its infrastructure to its code, and runs the rules.
 
+mod baseline;
 mod cdk;
+mod config;
 mod discover;
+mod error;
 mod focus;
+mod names;
+mod quotas;
+mod remedies;
+mod scope;
+mod shares;
+mod suppress;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_code::CodeReader;
-use ninefold_model::{Analysis, App, Coverage, GapKind, Options, Report};
+use ninefold_infra::Infrastructure;
+use ninefold_model::{Analysis, App, Comparison, Coverage, Explanation, Gap, GapKind, Report};
 use ninefold_rules::Context;
-pub use ninefold_rules::explanations;
 use ninefold_syntax::{Files, limits};
 use rayon::prelude::*;
 
+use crate::baseline::Baseline;
+use crate::config::{Additions, Config, Excludes};
+pub use crate::config::{FailOn, Positive};
+use crate::discover::Found;
+pub use crate::error::Error;
+use crate::scope::Scope;
+
+/// What the command line asks for. It wins over the configuration.
 #[derive(Debug)]
 pub struct Request {
-    /// Files and folders, relative to `working_directory` or absolute.
+    /// Files and folders. Each path in a request is relative to `working_directory`, or absolute.
     pub paths: Vec<Utf8PathBuf>,
     pub working_directory: Utf8PathBuf,
+    /// Read in place of the nearest `ninefold.toml`.
+    pub config: Option<Utf8PathBuf>,
     /// Values for template parameters.
     pub variables: BTreeMap<String, String>,
     pub max_attempts: Option<u64>,
+    pub fail_on: Option<FailOn>,
+    /// Peak events a second, by the name of a function.
+    pub rates: Vec<(String, Positive)>,
+    /// Files that `aws service-quotas list-service-quotas` printed.
+    pub quotas: Vec<Utf8PathBuf>,
+    pub baseline: Option<Utf8PathBuf>,
+    pub update_baseline: bool,
     /// Report only on the function or workflow of this name.
     pub function: Option<String>,
 }
 
-/// A request that can't be carried out. A file that can't be read is part of the report instead.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot open {path}: {cause}")]
-    Path { path: Utf8PathBuf, cause: io::Error },
-    #[error("no template has a parameter named {0}")]
-    UnknownVariable(String),
-    #[error("no function or workflow is named {name}{}", focus::suggest(.similar))]
-    UnknownFunction { name: String, similar: Vec<String> },
-    #[error("cannot start threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+/// Every rule, in the manual's order.
+pub fn explanations() -> impl Iterator<Item = &'static Explanation> {
+    ninefold_rules::explanations().chain([&suppress::EXPLANATION])
+}
+
+/// The rule with this id.
+pub fn explanation(id: &str) -> Result<&'static Explanation, Error> {
+    names::rule(id).map_err(Error::UnknownRule)
 }
 
 /// Audits the paths. Runs none of their code, and uses no network.
@@ -47,31 +70,94 @@ pub fn audit(request: &Request) -> Result<Report, Error> {
 }
 
 fn run(request: &Request) -> Result<Report, Error> {
-    let found = discover::discover(&request.paths, &request.working_directory)?;
-    let infrastructure = ninefold_infra::read(&found.files, &found.candidates, &request.variables);
-    let (mut app, templates, problems) =
-        (infrastructure.app, infrastructure.templates.len(), infrastructure.problems);
-    // The parameter may be in a template that could not be read, and then that is the thing to say.
+    let scope = Scope::new(&request.paths, &request.working_directory)?;
+    let config = Config::load(&scope, request.config.as_deref())?;
+    let mut options = config.options(request, &scope)?;
+    let baseline = (request.baseline.as_deref())
+        .map(|path| Baseline::open(path, request.update_baseline, &scope))
+        .transpose()?;
+    let mut found = discover::discover(&scope, &Excludes::of(&config)?);
+    let variables = config.variables().chain(request.variables.clone()).collect();
+    let Infrastructure { mut app, templates, problems, unused_variables, .. } =
+        ninefold_infra::read(&scope.files, &found.candidates, &variables);
+    let mut report = Report {
+        problems,
+        fail_on: request.fail_on.unwrap_or(config.fail_on()).level(),
+        root: scope.root.clone(),
+        working_directory: scope.working_directory.clone(),
+        ..Report::default()
+    };
+    app.gaps.append(&mut found.gaps);
+    if templates.is_empty() {
+        return Ok(Report { gaps: sorted(app.gaps), ..report });
+    }
+    // A name may be in a template that could not be read, and then that is the thing to say.
+    let read_all = report.problems.is_empty();
     if let Some(name) =
-        infrastructure.unused_variables.first().filter(|_| templates > 0 && problems.is_empty())
+        unused_variables.iter().find(|&name| read_all && request.variables.contains_key(name))
     {
         return Err(Error::UnknownVariable(name.clone()));
     }
-    app.gaps.extend(found.gaps);
-    let coverage = Coverage { templates, ..read_code(&mut app, &found.files) };
+    let mut additions = Additions::new(&config, &scope, read_all && found.unsynthesized.is_empty());
+    additions.check_variables(&unused_variables)?;
+    additions.add_resources(&mut app)?;
+    options.rates = additions.rates(&request.rates, &app)?;
+    report.has_rates = !options.rates.is_empty();
+    report.coverage = Coverage { templates: templates.len(), ..read_code(&mut app, &scope.files) };
+    additions.link_invokes(&mut app)?;
+
     let mut analysis = Analysis::of(&app);
-    let mut gaps = std::mem::take(&mut app.gaps);
-    gaps.append(&mut analysis.gaps);
-    gaps.sort_by(|a, b| (&a.span, a).cmp(&(&b.span, b)));
-    gaps.dedup();
-    let options = Options { max_attempts: request.max_attempts, ..Options::default() };
-    let findings =
-        ninefold_rules::check(Context { app: &app, analysis: &analysis, options: &options });
-    let mut report = Report { chains: analysis.chains, findings, gaps, problems, coverage };
-    if let Some(name) = request.function.as_deref().filter(|_| templates > 0) {
+    let gaps = [std::mem::take(&mut app.gaps), std::mem::take(&mut analysis.gaps), additions.gaps];
+    report.gaps = sorted(gaps.concat());
+    report.gaps.iter_mut().for_each(remedies::for_infrastructure);
+    let context = Context { app: &app, analysis: &analysis, options: &options };
+    report.findings = ninefold_rules::check(context);
+    config.set_levels(&mut report.findings);
+    report.suppressed = suppress::apply(&mut report.findings, &app, &scope, &config);
+    report.findings.sort_by_key(|finding| Reverse(finding.level));
+    report.chains = analysis.chains;
+    if let Some(baseline) = baseline {
+        let was_audited = |file: &Utf8Path| was_audited(file, &scope, &found, &templates);
+        report.baseline = Some(compare(baseline, request, &mut report, &was_audited)?);
+    }
+    if let Some(name) = &request.function {
         focus::narrow(name, &app, &mut report)?;
     }
     Ok(report)
+}
+
+fn sorted(mut gaps: Vec<Gap>) -> Vec<Gap> {
+    gaps.sort_by(|a, b| (&a.span, a).cmp(&(&b.span, b)));
+    gaps.dedup();
+    gaps
+}
+
+fn compare(
+    mut baseline: Baseline,
+    request: &Request,
+    report: &mut Report,
+    was_audited: &dyn Fn(&Utf8Path) -> bool,
+) -> Result<Comparison, Error> {
+    if request.update_baseline {
+        if request.function.is_some() {
+            return Err(Error::BaselineNotUpdated("--function hides findings".to_owned()));
+        }
+        baseline.update(report, was_audited)?;
+    }
+    let comparison = baseline.compare(&mut report.findings, was_audited);
+    Ok(Comparison { updated: request.update_baseline, ..comparison })
+}
+
+/// Whether this run would have seen a finding in a file: it was read, or has been deleted.
+fn was_audited(file: &Utf8Path, scope: &Scope, found: &Found, templates: &[Utf8PathBuf]) -> bool {
+    let is_awaited = found.unsynthesized.iter().any(|folder| file.starts_with(folder));
+    let is_passed_over = || {
+        ninefold_infra::may_hold_template(file)
+            && found.candidates.binary_search_by(|it| it.as_path().cmp(file)).is_err()
+            && file.try_exists().unwrap_or(true)
+    };
+    templates.binary_search_by(|it| it.as_path().cmp(file)).is_ok()
+        || (scope.covers(file) && !is_awaited && !is_passed_over())
 }
 
 fn read_code(app: &mut App, files: &Files) -> Coverage {
@@ -82,7 +168,7 @@ fn read_code(app: &mut App, files: &Files) -> Coverage {
         workflows: app.workflows.len(),
         ..Coverage::default()
     };
-    for (function, reading) in app.functions.iter_mut().zip(readings) {
+    for (function, mut reading) in app.functions.iter_mut().zip(readings) {
         let is_read = reading.calls.is_some();
         coverage.functions_read += usize::from(is_read);
         coverage.functions_resolved +=
@@ -90,6 +176,7 @@ fn read_code(app: &mut App, files: &Files) -> Coverage {
         function.calls = reading.calls;
         function.batch_reply = reading.batch_reply;
         function.packages = reading.packages;
+        reading.gaps.iter_mut().for_each(|gap| remedies::for_code(gap, function));
         app.gaps.extend(reading.gaps);
     }
     coverage

@@ -1,5 +1,6 @@
 //! What an audit comes to.
 
+use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::Span;
 
 use crate::{Chain, Count, Explanation, Gap, Identity, Problem};
@@ -41,6 +42,33 @@ pub struct Finding {
     pub help: Option<String>,
     /// What a note holds under.
     pub assumptions: Vec<String>,
+    /// How grave it was in the baseline, if it has grown worse since.
+    pub was: Option<Gravity>,
+}
+
+/// The two ways in which a finding can grow worse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Gravity {
+    pub level: Level,
+    pub measure: Option<Count>,
+}
+
+impl Gravity {
+    /// A measure that only one of the two has says nothing.
+    pub fn is_worse_than(self, other: Self) -> bool {
+        self.level > other.level
+            || self.measure.zip(other.measure).is_some_and(|(own, other)| own > other)
+    }
+}
+
+/// What makes a finding on one resource the same from commit to commit: no line, value or message.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint {
+    /// The file that declares the resource.
+    pub file: String,
+    pub resource: String,
+    pub rule: String,
+    pub topic: String,
 }
 
 impl Finding {
@@ -62,6 +90,7 @@ impl Finding {
             related: Vec::new(),
             help: None,
             assumptions: Vec::new(),
+            was: None,
         }
     }
 
@@ -108,6 +137,30 @@ impl Finding {
         self
     }
 
+    pub fn gravity(&self) -> Gravity {
+        Gravity { level: self.level, measure: self.measure }
+    }
+
+    /// Its fingerprint for one of its subjects, with the file's path relative to `folder`.
+    pub fn fingerprint(&self, subject: &Identity, folder: &Utf8Path) -> Fingerprint {
+        Fingerprint {
+            file: relative(subject.span.source().path(), folder),
+            resource: subject.label().to_owned(),
+            rule: self.rule.to_owned(),
+            topic: self.topic.clone(),
+        }
+    }
+
+    /// How it has grown worse than in the baseline: `9 -> 30`, `warning -> error`, or both.
+    pub fn worsening(&self) -> Option<String> {
+        let was = self.was?;
+        let measures = was.measure.zip(self.measure).filter(|(was, now)| was != now);
+        let measure = measures.map(|(was, now)| format!("{was} -> {now}"));
+        let level = (was.level != self.level)
+            .then(|| format!("{} -> {}", was.level.name(), self.level.name()));
+        Some(measure.into_iter().chain(level).collect::<Vec<_>>().join(", "))
+    }
+
     /// The message, with the resources that it is about.
     pub fn headline(&self) -> String {
         let message = &self.message;
@@ -137,11 +190,57 @@ impl Label {
 pub struct Report {
     /// Worst first.
     pub chains: Vec<Chain>,
-    /// Gravest first.
+    /// Gravest first, without those that are suppressed or that the baseline holds.
     pub findings: Vec<Finding>,
+    pub suppressed: Vec<Suppressed>,
+    pub baseline: Option<Comparison>,
+    /// The lowest level that fails the audit, if any does.
+    pub fail_on: Option<Level>,
+    /// Without a rate, only a schedule's calls are compared with quotas.
+    pub has_rates: bool,
+    /// The repository, or outside one the widest folder that could be read.
+    pub root: Utf8PathBuf,
+    pub working_directory: Utf8PathBuf,
     pub gaps: Vec<Gap>,
     pub problems: Vec<Problem>,
     pub coverage: Coverage,
+}
+
+impl Report {
+    pub fn fails(&self) -> bool {
+        self.fail_on.is_some_and(|lowest| self.findings.iter().any(|it| it.level >= lowest))
+    }
+
+    /// A path, absolute or as reports print it, relative to the repository.
+    pub fn path_in_repository(&self, path: impl AsRef<Utf8Path>) -> String {
+        relative(&self.working_directory.join(path), &self.root)
+    }
+}
+
+/// One absolute path from another, with `/` on every system.
+fn relative(path: &Utf8Path, folder: &Utf8Path) -> String {
+    let shared = path.iter().zip(folder).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..");
+    up.chain(path.iter().skip(shared)).collect::<Vec<_>>().join("/")
+}
+
+/// A finding that a comment or a resource's metadata accepts.
+#[derive(Clone, Debug)]
+pub struct Suppressed {
+    pub finding: Finding,
+    pub reason: String,
+    pub span: Span,
+}
+
+/// How the findings compare with a baseline.
+#[derive(Debug, Default)]
+pub struct Comparison {
+    /// The findings that it holds, and that are no worse.
+    pub known: Vec<Finding>,
+    /// How many of its entries for the audited files no longer occur.
+    pub gone: usize,
+    /// It was written by this run.
+    pub updated: bool,
 }
 
 /// How much was read.

@@ -34,7 +34,9 @@ pub use chains::{
 pub use count::Count;
 pub use counting::{Part, Tally, slowest_by_level};
 pub use explanation::Explanation;
-pub use finding::{Coverage, Finding, Label, Level, Report};
+pub use finding::{
+    Comparison, Coverage, Finding, Fingerprint, Gravity, Label, Level, Report, Suppressed,
+};
 pub use gap::{Gap, GapKind, Problem};
 pub use grouping::fold;
 pub use layer::{Behaviour, Doubt, Knob, Layer, Matcher, Policy, Role, TimeLimit};

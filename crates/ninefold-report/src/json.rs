@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ninefold_model::{
     Behaviour, CallerKind, Chain, Count, Effect, Factor, Fault, Finding, Gap, GapKind, Identity,
-    Label, Origin, Problem, Report,
+    Label, Origin, Problem, Report, Suppressed,
 };
 use ninefold_syntax::Span;
 use serde::{Serialize, Serializer};
@@ -19,6 +19,13 @@ pub fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {
         schema_version: SCHEMA_VERSION,
         chains: &report.chains,
         findings: report.findings.iter().map(finding).collect(),
+        suppressed: report.suppressed.iter().map(suppressed).collect(),
+        baseline: report.baseline.as_ref().map(|comparison| JsonBaseline {
+            known: comparison.known.iter().map(finding).collect(),
+            gone: comparison.gone,
+            updated: comparison.updated,
+        }),
+        quotas_checked: report.has_rates,
         not_analysed: report.gaps.iter().map(gap).collect(),
         errors: report.problems.iter().map(problem).collect(),
         read: Read {
@@ -39,6 +46,9 @@ struct Document<'a> {
     #[serde(serialize_with = "chains")]
     chains: &'a [Chain],
     findings: Vec<JsonFinding<'a>>,
+    suppressed: Vec<JsonSuppressed<'a>>,
+    baseline: Option<JsonBaseline<'a>>,
+    quotas_checked: bool,
     not_analysed: Vec<JsonGap<'a>>,
     errors: Vec<JsonProblem<'a>>,
     read: Read,
@@ -238,6 +248,37 @@ struct JsonFinding<'a> {
     labels: Vec<JsonLabel<'a>>,
     help: Option<&'a str>,
     assumptions: &'a [String],
+    measure: Option<JsonCount>,
+    was: Option<JsonGravity>,
+}
+
+#[derive(Serialize)]
+struct JsonGravity {
+    level: &'static str,
+    measure: Option<JsonCount>,
+}
+
+#[derive(Serialize)]
+struct JsonSuppressed<'a> {
+    #[serde(flatten)]
+    finding: JsonFinding<'a>,
+    reason: &'a str,
+    suppressed_at: Place<'a>,
+}
+
+fn suppressed(it: &Suppressed) -> JsonSuppressed<'_> {
+    JsonSuppressed {
+        finding: finding(&it.finding),
+        reason: &it.reason,
+        suppressed_at: place(&it.span),
+    }
+}
+
+#[derive(Serialize)]
+struct JsonBaseline<'a> {
+    known: Vec<JsonFinding<'a>>,
+    gone: usize,
+    updated: bool,
 }
 
 #[derive(Serialize)]
@@ -260,6 +301,11 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         labels: std::iter::once(&finding.primary).chain(&finding.related).map(label).collect(),
         help: finding.help.as_deref(),
         assumptions: &finding.assumptions,
+        measure: finding.measure.map(JsonCount),
+        was: (finding.was).map(|was| JsonGravity {
+            level: was.level.name(),
+            measure: was.measure.map(JsonCount),
+        }),
     }
 }
 

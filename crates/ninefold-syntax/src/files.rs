@@ -1,11 +1,16 @@
 //! The one way in to the disk, so that limits and the repository's edge hold for every reader.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
+use std::sync::{Mutex, PoisonError};
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::{Source, limits};
+
+/// What opens a comment that is addressed to the audit.
+pub const DIRECTIVE_MARK: &str = "ninefold:";
 
 /// Why a file could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -36,12 +41,13 @@ impl From<io::Error> for ReadError {
 pub struct Files {
     roots: Vec<Utf8PathBuf>,
     working_directory: Utf8PathBuf,
+    marked: Mutex<BTreeMap<Utf8PathBuf, Source>>,
 }
 
 impl Files {
     /// `roots` and `working_directory` are canonical. Paths are shown relative to the latter.
     pub fn new(roots: Vec<Utf8PathBuf>, working_directory: Utf8PathBuf) -> Self {
-        Self { roots, working_directory }
+        Self { roots, working_directory, marked: Mutex::default() }
     }
 
     /// Reads below one folder, and shows paths relative to it.
@@ -62,7 +68,17 @@ impl Files {
         let text = decode(&fs::read(path)?);
         let path = normalize(path);
         let shown_as = self.show(&path);
-        Ok(Source::new(path, shown_as, text))
+        let source = Source::new(path, shown_as, text);
+        if memchr::memmem::find(source.text().as_bytes(), DIRECTIVE_MARK.as_bytes()).is_some() {
+            let mut marked = self.marked.lock().unwrap_or_else(PoisonError::into_inner);
+            marked.insert(source.path().to_owned(), source.clone());
+        }
+        Ok(source)
+    }
+
+    /// The files read so far that hold [`DIRECTIVE_MARK`], sorted.
+    pub fn marked(&self) -> Vec<Source> {
+        self.marked.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 
     /// The first 64 KiB of a file, to tell what one that is too large to read holds.

@@ -7,7 +7,7 @@ mod source;
 mod tree;
 mod yaml;
 
-pub use files::{Files, ReadError, normalize};
+pub use files::{DIRECTIVE_MARK, Files, ReadError, normalize};
 pub use json::{parse_json, parse_json_with_comments};
 pub use source::{Source, Span};
 pub use tree::{Entry, Node, SyntaxError, Value, parse_document};

@@ -1,8 +1,10 @@
 //! The command line.
 
 use camino::Utf8PathBuf;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use ninefold_model::Level;
+use clap_complete::Shell;
+use ninefold_audit::{FailOn, Positive};
 
 /// Counts how many times one failed call is really attempted in an AWS application.
 #[derive(Debug, Parser)]
@@ -21,7 +23,14 @@ pub(crate) enum Command {
     /// Read templates and handlers, count the attempts of each call, and report what is unsafe
     #[command(after_help = "Exit status: 0, nothing at or above --fail-on; 1, something is; \
         2, wrong usage, no infrastructure found, or an infrastructure file that could not be read.")]
-    Audit(Audit),
+    Audit(Box<Audit>),
+    /// Say what a rule finds, why it matters and how to mend it, or list the rules
+    Explain {
+        /// The rule's id, such as retry-multiplication
+        rule: Option<String>,
+    },
+    /// Print a script that completes ninefold's commands and options in a shell
+    Completions { shell: Shell },
 }
 
 #[derive(Debug, Args)]
@@ -29,6 +38,10 @@ pub(crate) struct Audit {
     /// Folders to search for SAM, CloudFormation and synthesized CDK templates, or the templates themselves
     #[arg(value_name = "PATH", default_value = ".")]
     pub(crate) paths: Vec<Utf8PathBuf>,
+
+    /// Read this file in place of the nearest ninefold.toml
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<Utf8PathBuf>,
 
     /// Give a template parameter a value in place of its default
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
@@ -50,9 +63,26 @@ pub(crate) struct Audit {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub(crate) max_attempts: Option<u64>,
 
-    /// The lowest level of finding that gives exit status 1
-    #[arg(long, value_name = "LEVEL", default_value = "error")]
-    pub(crate) fail_on: FailOn,
+    /// State a function's peak events a second, so that its calls are compared with quotas
+    #[arg(long = "rate", value_name = "FUNCTION=N", value_parser = rate)]
+    pub(crate) rates: Vec<(String, Positive)>,
+
+    /// Take an account's quotas from the JSON that `aws service-quotas list-service-quotas` prints
+    #[arg(long, value_name = "FILE")]
+    pub(crate) quotas: Vec<Utf8PathBuf>,
+
+    /// Show and fail on only the findings that this file lacks, or that have grown worse
+    #[arg(long, value_name = "FILE")]
+    pub(crate) baseline: Option<Utf8PathBuf>,
+
+    /// Record the present findings in the baseline
+    #[arg(long, requires = "baseline", conflicts_with = "function")]
+    pub(crate) update_baseline: bool,
+
+    /// The lowest level of finding that gives exit status 1 [default: error]
+    #[arg(long, value_name = "LEVEL")]
+    #[arg(value_parser = PossibleValuesParser::new(FailOn::NAMES).try_map(|it| it.parse::<FailOn>()))]
+    pub(crate) fail_on: Option<FailOn>,
 
     /// The form of the report
     #[arg(long, default_value = "text")]
@@ -63,29 +93,18 @@ pub(crate) struct Audit {
 pub(crate) enum Format {
     Text,
     Json,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub(crate) enum FailOn {
-    Error,
-    Warning,
-    Note,
-    Never,
-}
-
-impl FailOn {
-    pub(crate) fn is_met_by(self, level: Level) -> bool {
-        match self {
-            Self::Error => level >= Level::Error,
-            Self::Warning => level >= Level::Warning,
-            Self::Note => true,
-            Self::Never => false,
-        }
-    }
+    Sarif,
+    Github,
+    Markdown,
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+fn rate(text: &str) -> Result<(String, Positive), &'static str> {
+    let (function, rate) = assignment(text).map_err(|_| "expected FUNCTION=N")?;
+    Ok((function, rate.parse()?))
 }

@@ -1,18 +1,15 @@
 //! The `ninefold` command: arguments in, a report and an exit status out.
 
 mod arguments;
+mod audit;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
-use camino::Utf8PathBuf;
-use clap::Parser;
-use ninefold_audit::Request;
-use ninefold_model::Report;
-use ninefold_report::TextOptions;
+use anyhow::Context;
+use clap::{CommandFactory, Parser};
 
-use crate::arguments::{Arguments, Audit, Command, Format};
+use crate::arguments::{Arguments, Command};
 
 /// Trees and the C parsers make many small allocations, which this serves in far less time.
 #[global_allocator]
@@ -28,67 +25,37 @@ fn main() -> ExitCode {
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
     }
-    let Command::Audit(options) = arguments.command;
-    audit(&options).unwrap_or_else(|error| {
+    run(arguments.command).unwrap_or_else(|error| {
         // There is nowhere left to report a failure to write this.
         _ = ninefold_report::write_error(&format!("{error:#}"), &mut anstream::stderr());
         ExitCode::from(TROUBLE)
     })
 }
 
-fn audit(options: &Audit) -> anyhow::Result<ExitCode> {
-    let working_directory = std::env::current_dir().context("cannot find the working directory")?;
-    // Freeing a large report takes time that the end of the process saves.
-    let report = std::mem::ManuallyDrop::new(ninefold_audit::audit(&Request {
-        paths: options.paths.clone(),
-        working_directory: Utf8PathBuf::try_from(working_directory)
-            .context("cannot use the working directory")?,
-        variables: options.variables.iter().cloned().collect(),
-        max_attempts: options.max_attempts,
-        function: options.function.clone(),
-    })?);
-    match print(&report, options) {
-        // A reader such as `head` has had enough, and the exit status still holds.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-        printed => printed.context("cannot write the report")?,
-    }
-    _ = ninefold_report::write_problems(&report.problems, &mut anstream::stderr());
-    if !report.problems.is_empty() {
-        return Ok(ExitCode::from(TROUBLE));
-    }
-    if report.coverage.templates == 0 {
-        let paths: Vec<_> = options.paths.iter().map(|path| path.as_str()).collect();
-        let why = report.gaps.first().map(|gap| format!("; {gap}")).unwrap_or_default();
-        bail!(
-            "no SAM, CloudFormation or synthesized CDK template found in {}{why}",
-            paths.join(", ")
-        );
-    }
-    let fails = report.findings.iter().any(|finding| options.fail_on.is_met_by(finding.level));
-    Ok(if fails { ExitCode::from(FINDINGS) } else { ExitCode::SUCCESS })
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let text = match command {
+        Command::Audit(options) => return audit::run(&options),
+        Command::Explain { rule: Some(id) } => {
+            ninefold_report::rule_page(ninefold_audit::explanation(&id)?).into_bytes()
+        }
+        Command::Explain { rule: None } => {
+            ninefold_report::rule_list(&Vec::from_iter(ninefold_audit::explanations())).into_bytes()
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "ninefold", &mut script);
+            script
+        }
+    };
+    print(|out| out.write_all(&text))?;
+    Ok(ExitCode::SUCCESS)
 }
 
-fn print(report: &Report, options: &Audit) -> io::Result<()> {
+fn print(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match options.format {
-        Format::Json => ninefold_report::write_json(report, &mut out)?,
-        Format::Text if report.coverage.templates == 0 => {}
-        Format::Text => {
-            let text = TextOptions {
-                notes: options.notes,
-                all: options.all,
-                in_full: options.function.is_some(),
-            };
-            let mut styled = Vec::new();
-            ninefold_report::write_text(report, text, &mut styled)?;
-            // Stripping styles piece by piece would make a system call of each piece.
-            match anstream::AutoStream::choice(&io::stdout()) {
-                anstream::ColorChoice::Never => {
-                    out.write_all(&anstream::adapter::strip_bytes(&styled).into_vec())?
-                }
-                _ => anstream::stdout().write_all(&styled)?,
-            }
-        }
+    match write(&mut out).and_then(|()| out.flush()) {
+        // A reader such as `head` has had enough, and the exit status still holds.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed.context("cannot write the output"),
     }
-    out.flush()
 }

@@ -2,7 +2,7 @@
 
 use ninefold_model::CallSite;
 
-pub(super) fn call_name(call: &CallSite) -> String {
+pub(crate) fn call_name(call: &CallSite) -> String {
     let name = ninefold_model::call_name(call.service.as_deref(), call.operation.as_deref());
     match (&call.span, &call.service) {
         (Some(_), _) => name,

@@ -108,7 +108,7 @@ fn one_line(chain: &Chain, alike: usize) -> Row<4> {
 }
 
 /// The layers that multiply, outermost first: `3 x 4`.
-fn product(chain: &Chain) -> String {
+pub(crate) fn product(chain: &Chain) -> String {
     let counts =
         chain.factors().map(|factor| factor.multiplier()).filter(|&count| count > Count::ONE);
     let counts: Vec<_> = counts.map(amount).collect();
@@ -187,7 +187,7 @@ fn write_table(
     Ok(())
 }
 
-fn route(chain: &Chain) -> Vec<String> {
+pub(crate) fn route(chain: &Chain) -> Vec<String> {
     let mut parts = vec![chain.call.caller.label().to_owned()];
     match &chain.route[..] {
         [] if chain.call.caller_kind == CallerKind::Function => {

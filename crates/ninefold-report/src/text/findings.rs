@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Renderer, Snippet};
-use ninefold_model::{Finding, Label, Level, Problem, fold};
+use ninefold_model::{Label, Level, Problem, Report, fold};
 
 use super::TextOptions;
 use super::style::printable;
+use crate::wording;
 
 const OTHERS_SHOWN: usize = 5;
 /// A longer line is generated, and may hold a whole template. It is named and not quoted.
@@ -14,15 +15,9 @@ const LONGEST_QUOTED_LINE: usize = 400;
 /// Labels this many lines apart or fewer share a quotation.
 const LINES_IN_ONE_QUOTE: usize = 300;
 
-pub(super) fn write(
-    findings: &[Finding],
-    options: TextOptions,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let shown = findings.iter().filter(|finding| options.notes || finding.level > Level::Note);
-    for alike in
-        fold(shown, |finding| (finding.rule, finding.level, &finding.message, &finding.help))
-    {
+pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+    let shown = wording::shown(report, options.notes);
+    for alike in fold(shown, |it| (it.rule, it.level, &it.message, &it.help, it.was)) {
         let (finding, others) = (alike[0], &alike[1..]);
         let level = match finding.level {
             Level::Error => annotate_snippets::Level::ERROR,
@@ -33,10 +28,7 @@ pub(super) fn write(
             level.primary_title(printable(&finding.headline()).into_owned()).id(finding.rule);
         let mut group =
             Group::with_title(title).elements(quotations(&finding.primary, &finding.related));
-        group = group.elements(
-            finding.assumptions.iter().map(|assumption| remark("assumed", [assumption.clone()])),
-        );
-        group = group.elements(finding.help.iter().map(|help| remark("help", [help.clone()])));
+        group = group.elements(wording::remarks(finding).map(|(name, text)| remark(name, [text])));
         if !others.is_empty() {
             let shown = others.len().min(options.at_most(OTHERS_SHOWN));
             let places = others[..shown]
@@ -54,8 +46,7 @@ pub(super) fn write(
 /// Names each infrastructure file that could not be read, with the line and the cause.
 pub fn write_problems(problems: &[Problem], out: &mut impl Write) -> io::Result<()> {
     for problem in problems {
-        let title =
-            printable(&format!("cannot read {}: {}", problem.file, problem.message)).into_owned();
+        let title = printable(&wording::unreadable(problem)).into_owned();
         let label = problem.span.clone().map(|span| Label { span, text: String::new() });
         let group = Group::with_title(annotate_snippets::Level::ERROR.primary_title(title))
             .elements(label.iter().flat_map(|label| quotations(label, &[])));

@@ -13,7 +13,10 @@ use std::io::{self, Write};
 
 use ninefold_model::Report;
 
+pub(crate) use self::calls::call_name;
+pub(crate) use self::chains::{product, route};
 pub use self::findings::{write_error, write_problems};
+pub(crate) use self::style::printable;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOptions {
@@ -27,7 +30,7 @@ pub struct TextOptions {
 
 pub fn write_text(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
     chains::write(report, options, out)?;
-    findings::write(&report.findings, options, out)?;
+    findings::write(report, options, out)?;
     summary::write(report, options, out)
 }
 

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use ninefold_model::{Coverage, Gap, Level, Report, counted, fold};
+use ninefold_model::{Coverage, Gap, Report, counted, fold};
 
 use super::TextOptions;
 use super::style::{self, FAINT, PLAIN, STRONG, paint};
+use crate::wording::{QUOTAS_UNCHECKED, verdict};
 
 const ASSUMPTIONS_SHOWN: usize = 5;
 const GAPS_SHOWN: usize = 8;
@@ -29,7 +30,11 @@ pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write)
     gaps.sort_by_key(|alike| Reverse(alike.len()));
     let lines = gaps.iter().map(|alike| gap_line(alike[0].1, alike.len() - 1));
     write_list("Not analysed", lines, options.at_most(GAPS_SHOWN), out)?;
-    writeln!(out, "{} {}", read(report.coverage, report.chains.len()), verdict(report, options))
+    if !report.has_rates {
+        writeln!(out, "{}", paint(FAINT, QUOTAS_UNCHECKED))?;
+    }
+    let verdict = verdict(report, options.notes, |level, text| paint(style::of_level(level), text));
+    writeln!(out, "{} {verdict}", read(report.coverage, report.chains.len()))
 }
 
 fn write_list(
@@ -72,16 +77,4 @@ fn read(coverage: Coverage, chains: usize) -> String {
         read => format!("the code of {read} of {functions}"),
     };
     format!("Read {} and {code}: {}.", parts.join(", "), counted(chains, "chain"))
-}
-
-fn verdict(report: &Report, options: TextOptions) -> String {
-    let part = |level: Level| {
-        let count = report.findings.iter().filter(|finding| finding.level == level).count();
-        let hint =
-            if level == Level::Note && !options.notes { " (--notes shows them)" } else { "" };
-        (count > 0).then(|| paint(style::of_level(level), &counted(count, level.name())) + hint)
-    };
-    let parts: Vec<_> =
-        [Level::Error, Level::Warning, Level::Note].into_iter().filter_map(part).collect();
-    if parts.is_empty() { "No findings.".to_owned() } else { format!("{}.", parts.join(", ")) }
 }

@@ -1,5 +1,6 @@
 //! Runs the real `ninefold` binary on applications, as a user would.
 
+mod adoption;
 mod bad_input;
 mod cases;
 mod cdk;

@@ -1,0 +1,82 @@
+//! Finds comments of the form `# ninefold: ignore RULE[, RULE] -- reason`.
+
+use ninefold_model::Identity;
+use ninefold_syntax::{DIRECTIVE_MARK, Source, Span};
+
+use super::Directive;
+use crate::{names, shares};
+
+const OPENERS: [&str; 2] = ["#", "//"];
+const VERB: &str = "ignore";
+/// What other linters call it.
+const OTHER_VERBS: [&str; 5] = ["allow", "disable", "noqa", "skip", "suppress"];
+
+/// One directive for each rule that a comment names.
+pub(super) fn find(source: &Source) -> Vec<Directive> {
+    let marks = memchr::memmem::find_iter(source.text().as_bytes(), DIRECTIVE_MARK);
+    marks.filter_map(|at| parse(source, at)).flatten().collect()
+}
+
+fn parse(source: &Source, at: usize) -> Option<Vec<Directive>> {
+    let line = source.span(at..at).line();
+    let whole = source.line_range(line);
+    let before = source.text()[whole.start..at].trim_end();
+    let code = OPENERS.iter().find_map(|opener| before.strip_suffix(opener))?;
+    let mut comment = &source.text()[at..whole.end];
+    if source.path().extension() == Some("json") {
+        // Inline code is one string there.
+        comment = comment.split("\\n").next().unwrap_or(comment);
+    }
+    let span = source.span(at..at + comment.len());
+    let words = comment[DIRECTIVE_MARK.len()..].trim();
+    let (verb, rest) =
+        words.split_at(words.find(|c: char| !c.is_alphabetic()).unwrap_or(words.len()));
+    let is_near = OTHER_VERBS.contains(&verb) || !names::did_you_mean(verb, [VERB]).is_empty();
+    if !is_near {
+        return None;
+    }
+    let (rules, reason) = rest.split_once("--").unwrap_or((rest, ""));
+    let mut rules: Vec<_> = rules.split(',').map(str::trim).filter(|id| !id.is_empty()).collect();
+    let is_one_word = |id: &&str| !id.contains(char::is_whitespace);
+    let is_malformed = verb != VERB
+        || !rest.starts_with(char::is_whitespace)
+        || rules.is_empty()
+        || !rules.iter().all(is_one_word);
+    if is_malformed {
+        rules = vec![""];
+    }
+    let stands_alone = code.trim_matches(['#', '/', ' ', '\t']).is_empty();
+    let covers = reach(source, if stands_alone { next_code(source, line) } else { line });
+    let owner = Identity {
+        name: "comment".to_owned(),
+        construct_path: None,
+        span: span.clone(),
+        stack: 0,
+        deployment: 0,
+    };
+    let directive = |rule: &str| Directive {
+        rule: rule.to_owned(),
+        reason: Some(reason.to_owned()),
+        covers: covers.clone(),
+        owner: owner.clone(),
+        span: span.clone(),
+    };
+    Some(rules.into_iter().map(directive).collect())
+}
+
+/// The first line after `line` that is not a comment, so that comments can be stacked.
+fn next_code(source: &Source, line: usize) -> usize {
+    let is_comment = |line: &usize| {
+        let text = source.text()[source.line_range(*line)].trim_start();
+        OPENERS.iter().any(|opener| text.starts_with(opener))
+    };
+    line + 1 + (line + 1..).take_while(is_comment).count()
+}
+
+/// The line, and in YAML what is nested under it, unless that is a whole section.
+fn reach(source: &Source, line: usize) -> Span {
+    let own = source.line_range(line);
+    let is_yaml = matches!(source.path().extension(), Some("yaml" | "yml" | "template"));
+    let is_nested = shares::indent(&source.text()[own.clone()]) > 0;
+    source.span(if is_yaml && is_nested { shares::block(source, line) } else { own })
+}

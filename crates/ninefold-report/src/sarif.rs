@@ -1,0 +1,172 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use ninefold_model::{Explanation, Finding, Fingerprint, Gap, Label, Problem, Report, Suppressed};
+use ninefold_syntax::Span;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::{rule_page, wording};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ENCODED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// Writes every finding: notes, and those that are suppressed or in the baseline, too.
+pub fn write_sarif(
+    report: &Report,
+    rules: &[&Explanation],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let log = Log { report, rules };
+    let notifications = (report.problems.iter().map(|problem| log.problem(problem)))
+        .chain(report.gaps.iter().map(|gap| log.gap(gap)));
+    let document = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "ninefold",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": rules.iter().map(|rule| descriptor(rule)).collect::<Value>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": report.problems.is_empty() && report.coverage.templates > 0,
+                "toolExecutionNotifications": notifications.collect::<Value>(),
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": log.results(),
+        }],
+    });
+    serde_json::to_writer_pretty(&mut *out, &document)?;
+    writeln!(out)
+}
+
+fn descriptor(rule: &Explanation) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.why},
+        "help": {"text": format!("{}\n\n{}", rule.what, rule.fix), "markdown": rule_page(rule)},
+        "defaultConfiguration": {"level": rule.level.name()},
+        "properties": {"tags": ["reliability"]},
+    })
+}
+
+/// In a message, `[text](target)` would be a link.
+fn message(text: &str) -> Value {
+    match text.contains("](") {
+        true => json!({"text": text.replace('[', "\\[").replace(']', "\\]")}),
+        false => json!({"text": text}),
+    }
+}
+
+struct Log<'a> {
+    report: &'a Report,
+    rules: &'a [&'a Explanation],
+}
+
+impl Log<'_> {
+    fn results(&self) -> Vec<Value> {
+        let report = self.report;
+        let state = |finding: &Finding| if finding.was.is_some() { "updated" } else { "new" };
+        let known = report.baseline.iter().flat_map(|comparison| &comparison.known);
+        let mut all: Vec<(&Finding, &str, Option<&Suppressed>)> = (report.findings.iter())
+            .map(|finding| (finding, state(finding), None))
+            .chain(known.map(|finding| (finding, "unchanged", None)))
+            .chain(report.suppressed.iter().map(|it| (&it.finding, "unchanged", Some(it))))
+            .collect();
+        // In the order of the source, equal fingerprints keep their numbers when a level changes.
+        all.sort_by_key(|(finding, ..)| &finding.primary.span);
+        let mut seen = HashMap::new();
+        let result = |(finding, state, suppressed): (&Finding, &str, Option<&Suppressed>)| {
+            let mut result = self.result(finding);
+            let fingerprint = self.fingerprint(finding);
+            let number = *seen.entry(fingerprint.clone()).and_modify(|it| *it += 1).or_insert(1);
+            result["partialFingerprints"] =
+                json!({"ninefold/v1": format!("{fingerprint}|{number}")});
+            if report.baseline.is_some() {
+                result["baselineState"] = state.into();
+            }
+            // The standard wants the list on all of a run's results or on none.
+            if !report.suppressed.is_empty() {
+                result["suppressions"] = suppressed.iter().map(|it| self.suppression(it)).collect();
+            }
+            result
+        };
+        all.into_iter().map(result).collect()
+    }
+
+    fn result(&self, finding: &Finding) -> Value {
+        let remarks = wording::remarks(finding).map(|(name, text)| format!("\n{name}: {text}"));
+        let related = finding.related.iter().zip(1..).map(|(label, id): (_, u32)| {
+            let mut location = self.label(label);
+            location["id"] = id.into();
+            location
+        });
+        let rule = self.rules.iter().position(|rule| rule.id == finding.rule);
+        json!({
+            "ruleId": finding.rule,
+            "ruleIndex": rule.map_or(json!(-1), Value::from),
+            "level": finding.level.name(),
+            "message": message(&(finding.headline() + &remarks.collect::<String>())),
+            "locations": [self.label(&finding.primary)],
+            "relatedLocations": related.collect::<Value>(),
+        })
+    }
+
+    fn fingerprint(&self, finding: &Finding) -> String {
+        let each = finding.subjects.iter().map(|it| finding.fingerprint(it, &self.report.root));
+        each.min().map_or_else(
+            || finding.rule.to_owned(),
+            |Fingerprint { file, resource, rule, topic }| [rule, file, resource, topic].join("|"),
+        )
+    }
+
+    fn suppression(&self, suppressed: &Suppressed) -> Value {
+        let location = self.location(&suppressed.span);
+        json!({"kind": "inSource", "justification": suppressed.reason, "location": location})
+    }
+
+    fn problem(&self, problem: &Problem) -> Value {
+        let location = match &problem.span {
+            Some(span) => self.location(span),
+            None => self.file(&problem.file),
+        };
+        let message = message(&wording::unreadable(problem));
+        json!({"level": "error", "message": message, "locations": [location]})
+    }
+
+    fn gap(&self, gap: &Gap) -> Value {
+        let message = message(&format!("not analysed: {}: {}", gap.subject, gap.explanation()));
+        json!({"level": "note", "message": message, "locations": [self.location(&gap.span)]})
+    }
+
+    fn label(&self, label: &Label) -> Value {
+        let mut location = self.location(&label.span);
+        location["message"] = message(&label.text);
+        location
+    }
+
+    /// The part of a span that is on its first line.
+    fn location(&self, span: &Span) -> Value {
+        let (source, range) = (span.source(), span.range());
+        let line = source.line_range(span.line());
+        let column = |at: usize| source.text()[line.start..at.min(line.end)].chars().count() + 1;
+        let mut location = self.file(source.path().as_str());
+        location["physicalLocation"]["region"] = json!({
+            "startLine": span.line(),
+            "startColumn": column(range.start),
+            "endColumn": column(range.end),
+        });
+        location
+    }
+
+    fn file(&self, path: &str) -> Value {
+        let uri = utf8_percent_encode(&self.report.path_in_repository(path), ENCODED).to_string();
+        json!({"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}})
+    }
+}
