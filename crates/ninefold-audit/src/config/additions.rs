@@ -103,6 +103,7 @@ impl<'a> Additions<'a> {
                 deployed_name: identity.name.clone(),
                 identity,
                 host: Host::Worker,
+                is_frameworks_own: false,
                 program,
                 timeout: self.timeout(worker.timeout_seconds.as_ref()),
                 reserved_concurrency: Given::Unset,
