@@ -302,6 +302,7 @@ impl Machine<'_> {
         flow.iter().for_each(|value| self.note_returned(&closure.function, value));
         self.here = outer;
         if function.is_generator {
+            self.note_lazy(at, &flow);
             flow.map(|_| self.heap.field(scope, "%yielded").cloned().into())
         } else if function.is_async {
             self.promise_of(flow)

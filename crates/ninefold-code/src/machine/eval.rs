@@ -79,11 +79,12 @@ impl Machine<'_> {
             }
 
             Op::Declare(name, value) => {
-                let value = self.eval(value)?;
+                let value = self.eval_to_store(value)?;
                 Ok(self.store(self.here.scope, name, value))
             }
             Op::Assign(target, value) => {
-                let value = self.eval(value)?;
+                let is_variable = matches!(target.op, Op::Name(_));
+                let value = if is_variable { self.eval_to_store(value) } else { self.eval(value) }?;
                 self.assign(target, value)
             }
             Op::Update(operator, target, value) => {

@@ -1,12 +1,35 @@
-//! Generators of delays, whose length limits the loop that goes through them.
+//! Generators: those of delays, whose length limits the loop that goes through them, and those
+//! that fail only once they are read.
 
-use super::{At, Flow, Machine, Value};
+use super::branches::is_failure;
+use super::{At, Flow, Jump, Kind, Machine, Value};
 use crate::ir::{Argument, Head, Loop, Node, Op};
 
 /// A generator that yields more than this is taken to have no end in sight.
 const MOST_ROUNDS: usize = 64;
 
 impl Machine<'_> {
+    /// Notes that the call at a place does its work only when its result is read.
+    pub(crate) fn note_lazy(&mut self, at: At, flow: &Flow) {
+        if let Some(trial) = self.trial.as_mut().filter(|_| is_failure(flow)) {
+            trial.failed_lazily = Some(at);
+        }
+    }
+
+    /// Evaluates what is stored in a variable. A generator has run by then, so its failure is put
+    /// off until the variable is read, which may be inside a `try`.
+    pub(super) fn eval_to_store(&mut self, node: &Node) -> Flow {
+        let (flow, at) = (self.eval(node), self.at(node.place));
+        let was_lazy = self.trial.as_mut().and_then(|it| it.failed_lazily.take()) == Some(at);
+        match flow {
+            Err(Jump::Throw(error)) if was_lazy => {
+                let throw = Value::native(move |_, _, _| Err(Jump::Throw(error.clone())));
+                Ok(Kind::Getter(throw.into()).into())
+            }
+            flow => flow,
+        }
+    }
+
     /// Runs a generator's loop round by round, if all that it does is work out numbers.
     pub(super) fn yield_numbers(&mut self, code: &Loop, at: At) -> Option<Flow> {
         let yielded = self.lookup("%yielded")?.object().filter(|_| is_arithmetic(&code.body))?;
@@ -17,11 +40,11 @@ impl Machine<'_> {
     }
 
     /// Returns whether the end was reached.
-    fn run_to_end(&mut self, code: &Loop, at: At) -> Result<bool, super::Jump> {
+    fn run_to_end(&mut self, code: &Loop, at: At) -> Result<bool, Jump> {
         match &code.head {
             Head::Each { item, of, .. } => {
                 let collection = self.eval(of)?;
-                let collection = self.settle(collection).map_err(super::Jump::Throw)?;
+                let collection = self.settle(collection).map_err(Jump::Throw)?;
                 let known = self.unrolled(&collection, at);
                 let ended = known.is_some();
                 for value in

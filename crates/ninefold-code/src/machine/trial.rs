@@ -34,6 +34,8 @@ pub(crate) struct Trial {
     pub(super) capped: HashSet<Key>,
     pub(super) last_error: Option<Value>,
     pub(super) failed_calls: Vec<FailedCall>,
+    /// The call of a generator or paginator that the failure has just come out of.
+    pub(super) failed_lazily: Option<At>,
     pub repeaters: Vec<Repeater>,
     /// Whether the failure has rejected a promise.
     pub rejected: bool,
@@ -72,6 +74,7 @@ impl Trial {
             capped: HashSet::new(),
             last_error: None,
             failed_calls: Vec::new(),
+            failed_lazily: None,
             repeaters: Vec::new(),
             rejected: false,
             caught: None,

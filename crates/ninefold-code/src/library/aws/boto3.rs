@@ -228,21 +228,24 @@ fn returned_resource(action: &str) -> Option<&'static str> {
 
 pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let Some(walk) = walk(call.chain, 1) else { return Ok(None) };
-    if walk.operation(walk.service.text(), call.name()).is_none() {
+    let Some(known) = walk.operation(walk.service.text(), call.name()) else {
         if matches!(walk.stage, Stage::Resource(_)) && walk.service.text().is_none() {
             m.not_followed(call.at, "a boto3 resource's service is chosen at run time");
         }
         return Ok(None);
-    }
-    let result = m.for_each_option(&walk.service, call.at, &mut |m, service| match walk
-        .operation(service.text(), call.name())
-    {
-        Some(operation) => {
-            let request = walk.request(service.text(), operation, walk.input(m, call));
-            send(m, &walk, request, call)
-        }
-        None => Ok(Value::unknown()),
-    })?;
+    };
+    let operation_in = |service: &Value| match walk.service.options() {
+        [_] => Some(known.clone()),
+        _ => walk.operation(service.text(), call.name()),
+    };
+    let result =
+        m.for_each_option(&walk.service, call.at, &mut |m, service| match operation_in(service) {
+            Some(operation) => {
+                let request = walk.request(service.text(), operation, walk.input(m, call));
+                send(m, &walk, request, call)
+            }
+            None => Ok(Value::unknown()),
+        })?;
     Ok(Some(match walk.stage {
         Stage::Resource(_) if returned_resource(call.name()).is_some() => {
             m.note_escape(&result);
@@ -262,6 +265,9 @@ fn send(m: &mut Machine<'_>, walk: &Walk, mut request: Request, call: &Use<'_>) 
         request.helper = Some(Helper::Waiter);
     }
     let flow = request.send(m, call.at);
+    if matches!(walk.stage, Stage::Paginator(_)) {
+        m.note_lazy(call.at, &flow);
+    }
     // These two wrap a service's error, and let a timeout through.
     match m.symptom() {
         Some(ninefold_model::Symptom::Timeout) => flow,
