@@ -4,7 +4,7 @@ use super::branches::Turn;
 use super::conditions::part_ways;
 use super::rounds::{Ending, Event, Rounds};
 use super::survey::OnSuccess;
-use super::{At, Flow, Jump, Key, Kind, Machine, Marks, ObjectId, Shape, Value};
+use super::{At, Flow, Jump, Key, Kind, Machine, Marks, Shape, Value};
 use crate::ir::{Head, Loop, Name, Node};
 use crate::library;
 
@@ -32,6 +32,7 @@ impl Machine<'_> {
         let at = self.at(code.place);
         let turn = self.aside_turn(at, 0);
         let serial = self.paths.serial;
+        let flags = self.flags_among(&code.assigned);
         let mut flow =
             if self.is_on_route(turn) { Ok(Value::null()) } else { self.run_loop(code, at) };
         if let (Ok(_), Some(otherwise)) = (&flow, &code.otherwise) {
@@ -41,6 +42,7 @@ impl Machine<'_> {
         }
         let flow =
             self.land(serial, flow, |jump| matches!(jump, Jump::Break(to) if *to == code.label));
+        self.settle_flags(&flags);
         // What follows a loop that returns on success is reached when it runs out.
         self.paths.detour = None;
         self.set_detour(turn, &flow);
@@ -235,54 +237,6 @@ impl Machine<'_> {
             0 => round(machine),
             _ => Ok(Value::null()),
         })
-    }
-
-    /// Marks the unknown values in a loop's variables, to tell later whether a round replaced them.
-    fn mark_varying(&mut self, names: &[Name]) {
-        for name in names {
-            let value = self.lookup(name).filter(|value| !value.is_scalar()).cloned();
-            if let Some((scope, value)) = self.scope_of(name).zip(value) {
-                self.heap.set(scope, name.clone(), value.marked(Marks::VARYING));
-            }
-        }
-    }
-
-    /// Makes a loop's counters and flags unknown. Returns what they were.
-    fn forget(&mut self, names: &[Name]) -> Vec<(ObjectId, Name, Value)> {
-        let mut initial = Vec::new();
-        for name in names {
-            let Some(scope) = self.scope_of(name) else { continue };
-            if let Some(value) = self.heap.field(scope, name).filter(|it| it.is_scalar()).cloned() {
-                self.heap.set(
-                    scope,
-                    name.clone(),
-                    value.derive(Value::unknown()).marked(Marks::VARYING),
-                );
-                initial.push((scope, name.clone(), value));
-            }
-        }
-        initial
-    }
-
-    /// Tests a loop's condition as if its counters had not moved, to see what success alone does.
-    fn holds_with(
-        &mut self,
-        test: &Node,
-        initial: &[(ObjectId, Name, Value)],
-    ) -> Result<(Option<bool>, Marks), Jump> {
-        self.heap.begin();
-        for (scope, name, value) in initial {
-            if self
-                .heap
-                .field(*scope, name)
-                .is_some_and(|now| now.is_unknown() && now.marks.varying)
-            {
-                self.heap.set(*scope, name.clone(), value.clone());
-            }
-        }
-        let verdict = self.holds(test);
-        self.heap.take_back();
-        verdict
     }
 
     /// Tells the calls found since `first` that they are in this loop, and what their success does.

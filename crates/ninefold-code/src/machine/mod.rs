@@ -16,6 +16,7 @@ mod generators;
 mod heap;
 mod lasting;
 mod lineage;
+mod loop_variables;
 mod loops;
 mod members;
 mod modules;
