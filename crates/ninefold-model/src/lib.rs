@@ -32,7 +32,7 @@ pub use chains::{
     PLATFORM_DEFAULTS, PlatformDefault, Route, StartedBy,
 };
 pub use count::Count;
-pub use counting::{Part, Tally, slowest_by_level};
+pub use counting::{Part, Tally};
 pub use explanation::Explanation;
 pub use finding::{
     Comparison, Coverage, Finding, Fingerprint, Gravity, Label, Level, Report, Suppressed,
@@ -52,4 +52,4 @@ pub use sdk::{ClientReview, ClientSetting, Ignored, Obeys, Rules, SDK_DEFAULTS, 
 pub use sorted_text::SortedText;
 pub use upgrade::{ClientRetries, ClientUpgrade, Overrun, Retrying, SdkUpgrade, Sleeps};
 pub use value::{Given, Origin, Text, Valued};
-pub use words::{Spoken, call_name, counted};
+pub use words::{Spoken, call_name, counted, service_name};

@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::sdk::upgrade::{self, Move};
 use crate::{
     Analysis, App, Backoff, Behaviour, CallSite, Chain, Client, Count, Fault, Function, Identity,
-    Maker, Origin, Role, Sdk, Version, fold, slowest_by_level,
+    Maker, Origin, Role, Sdk, Tally, Version, fold,
 };
 
 /// The faults on which an SDK sleeps at once, in the order of its policies.
@@ -42,8 +42,10 @@ pub struct Retrying {
     pub client: ClientRetries,
     /// The largest `reachable` of the call's worst chain.
     pub chain_attempts: Count,
-    /// No other layer of that chain repeats an error or a throttle.
-    pub is_only_retry: bool,
+    /// The attempts on an error, if no other layer of that chain repeats an error or a throttle.
+    pub attempts_alone: Option<Count>,
+    /// The client stops waiting for a reply before anything ends the run.
+    pub notices_a_hang: bool,
     /// The nearest time limit that sleeping alone can pass, on an error and on a throttle.
     pub overruns: [Option<Overrun>; 2],
 }
@@ -151,7 +153,14 @@ impl ClientUpgrade {
 
     /// The SDK gives up sooner, and nothing else tries again.
     pub fn loses_its_only_retries(&self) -> bool {
-        self.after.is_only_retry && self.after.chain_attempts < self.before.chain_attempts
+        self.after.attempts_alone.is_some_and(|left| {
+            left < self.before.attempts_alone.unwrap_or(self.before.client.attempts)
+        })
+    }
+
+    /// A hang used to be retried, and now lasts until the run is stopped.
+    pub fn loses_its_timeout(&self) -> bool {
+        self.before.notices_a_hang && !self.after.notices_a_hang
     }
 
     /// For an error and for a throttle, the limit that is passed before and after.
@@ -165,31 +174,40 @@ impl Retrying {
     fn of(chain: &Chain) -> Option<Self> {
         let sdk = chain.factors().next_back().filter(|factor| factor.layer.role == Role::Client)?;
         let behaviours: Vec<&Behaviour> = chain.layers.iter().map(|it| &it.behaviour).collect();
-        let times = FAULTS.map(|fault| slowest_by_level(&behaviours, fault));
+        let longest = |layers: usize, fault| Tally::time(&behaviours[..layers], fault).end;
         let [on_error, on_throttle] = sdk.layer.policies() else { return None };
-        let sleeps = [(on_error, &times[0]), (on_throttle, &times[1])].map(|(policy, times)| {
-            // The backoff of a client that never retries is no part of what it does.
-            let retries = policy.attempts.value > Count::ONE;
-            let backoff = if retries { policy.backoff.clone() } else { Backoff::NONE };
-            Sleeps { backoff, longest: times[sdk.index + 1] }
-        });
-        let overrun = |times: Vec<Duration>| {
-            chain.layers.iter().zip(times).skip(sdk.index).find_map(|(layer, sleeps)| {
-                let limit = layer.time_allowed()?.0.filter(|&limit| sleeps > limit)?;
-                Some(Overrun { sleeps, limit, owner: layer.owner.clone() })
+        let sleeps =
+            [(on_error, Fault::Error), (on_throttle, Fault::Throttle)].map(|(policy, fault)| {
+                // The backoff of a client that never retries is no part of what it does.
+                let retries = policy.attempts.value > Count::ONE;
+                let backoff = if retries { policy.backoff.clone() } else { Backoff::NONE };
+                Sleeps { backoff, longest: longest(sdk.index + 1, fault) }
+            });
+        let overrun = |fault| {
+            chain.layers.iter().enumerate().skip(sdk.index).find_map(|(index, layer)| {
+                let (limit, sleeps) = (layer.time_allowed()?.0?, longest(index, fault));
+                (sleeps > limit).then(|| Overrun { sleeps, limit, owner: layer.owner.clone() })
             })
         };
+        let read_timeout = chain.layers[..sdk.index].last()?.time_allowed()?.0;
+        let deadline = behaviours.iter().find_map(|behaviour| match behaviour {
+            Behaviour::Deadline { limit, .. } => Some(limit.value),
+            _ => None,
+        });
         let mut repeating = FAULTS.into_iter().flat_map(|fault| chain.tally.repeating(fault));
         Some(Self {
             client: ClientRetries {
                 attempts: sdk.policy.attempts.value,
                 is_set: matches!(sdk.policy.attempts.origin, Origin::Set(_)),
                 sleeps,
-                read_timeout: chain.layers[..sdk.index].last()?.time_allowed()?.0,
+                read_timeout,
             },
             chain_attempts: chain.tally.worst(),
-            is_only_retry: repeating.all(|layer| layer == sdk.index),
-            overruns: times.map(overrun),
+            attempts_alone: repeating
+                .all(|layer| layer == sdk.index)
+                .then_some(chain.tally.reachable[Fault::Error]),
+            notices_a_hang: read_timeout.is_some_and(|wait| deadline.is_none_or(|end| wait < end)),
+            overruns: FAULTS.map(overrun),
         })
     }
 }

@@ -86,7 +86,7 @@ pub fn call_name(service: Option<&str>, operation: Option<&str>) -> String {
 }
 
 /// botocore's name for a service, as AWS writes it.
-fn service_name(service: &str) -> String {
+pub fn service_name(service: &str) -> String {
     const SPELLED: [(&str, &str); 14] = [
         ("apigatewaymanagementapi", "API Gateway"),
         ("bedrock-runtime", "Bedrock"),

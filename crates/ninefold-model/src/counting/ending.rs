@@ -104,11 +104,6 @@ impl<'a> Levels<'a> {
             .unwrap_or(Count::ZERO)
     }
 
-    /// The longest that a level takes to end.
-    pub(super) fn slowest(&self, level: usize) -> Duration {
-        self.endings[level].iter().map(|ending| ending.slowest).max().unwrap_or_default()
-    }
-
     /// The least and the most time that all the layers take.
     pub(super) fn time(&self) -> Range<Duration> {
         let endings = self.endings[self.layers.len()].iter().cloned();

@@ -108,10 +108,3 @@ impl Tally {
         }
     }
 }
-
-/// The longest that one request takes under a fault, then each layer with all that is inside it.
-/// `Duration::MAX` is for ever.
-pub fn slowest_by_level(layers: &[&Behaviour], fault: Fault) -> Vec<Duration> {
-    let levels = Levels::new(layers, fault);
-    (0..=layers.len()).map(|level| levels.slowest(level)).collect()
-}
