@@ -34,6 +34,10 @@ pub(crate) fn narrow(name: &str, app: &App, report: &mut Report) -> Result<(), E
         comparison.known.retain(concerns);
         comparison.gone = 0;
     }
+    if let Some(upgrade) = &mut report.sdk_upgrade {
+        upgrade.clients.retain(|client| chosen.contains(&client.function));
+        upgrade.not_compared.retain(|function| chosen.contains(function));
+    }
     report.gaps.retain(|gap| chosen.iter().any(|identity| identity.label() == gap.subject));
     Ok(())
 }

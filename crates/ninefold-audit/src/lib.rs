@@ -19,7 +19,9 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_code::CodeReader;
 use ninefold_infra::Infrastructure;
-use ninefold_model::{Analysis, App, Comparison, Coverage, Explanation, Gap, GapKind, Report};
+use ninefold_model::{
+    Analysis, App, Comparison, Coverage, Explanation, Gap, GapKind, Report, SdkUpgrade,
+};
 use ninefold_rules::Context;
 use ninefold_syntax::{Files, limits};
 use rayon::prelude::*;
@@ -49,6 +51,8 @@ pub struct Request {
     pub quotas: Vec<Utf8PathBuf>,
     pub baseline: Option<Utf8PathBuf>,
     pub update_baseline: bool,
+    /// Also work out what the 2026 retry defaults change.
+    pub sdk_upgrade: bool,
     /// Report only on the function or workflow of this name.
     pub function: Option<String>,
 }
@@ -116,6 +120,7 @@ fn run(request: &Request) -> Result<Report, Error> {
     report.suppressed = suppress::apply(&mut report.findings, &app, &scope, &config);
     report.findings.sort_by_key(|finding| Reverse(finding.level));
     report.chains = analysis.chains;
+    report.sdk_upgrade = request.sdk_upgrade.then(|| SdkUpgrade::of(&app));
     if let Some(baseline) = baseline {
         let was_audited = |file: &Utf8Path| was_audited(file, &scope, &found, &templates);
         report.baseline = Some(compare(baseline, request, &mut report, &was_audited)?);

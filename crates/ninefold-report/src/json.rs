@@ -1,5 +1,7 @@
 //! The JSON report. `docs/audit.md` describes its fields.
 
+mod upgrade;
+
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -26,6 +28,7 @@ pub fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {
             updated: comparison.updated,
         }),
         quotas_checked: report.has_rates,
+        sdk_upgrade: report.sdk_upgrade.as_ref().map(upgrade::upgrade),
         not_analysed: report.gaps.iter().map(gap).collect(),
         errors: report.problems.iter().map(problem).collect(),
         read: Read {
@@ -49,6 +52,8 @@ struct Document<'a> {
     suppressed: Vec<JsonSuppressed<'a>>,
     baseline: Option<JsonBaseline<'a>>,
     quotas_checked: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sdk_upgrade: Option<upgrade::JsonUpgrade<'a>>,
     not_analysed: Vec<JsonGap<'a>>,
     errors: Vec<JsonProblem<'a>>,
     read: Read,

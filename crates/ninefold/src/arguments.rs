@@ -71,6 +71,10 @@ pub(crate) struct Audit {
     #[arg(long, value_name = "FILE")]
     pub(crate) quotas: Vec<Utf8PathBuf>,
 
+    /// Show what moving each SDK to the 2026 retry defaults changes, as text or in the JSON
+    #[arg(long)]
+    pub(crate) sdk_upgrade: bool,
+
     /// Show and fail on only the findings that this file lacks, or that have grown worse
     #[arg(long, value_name = "FILE")]
     pub(crate) baseline: Option<Utf8PathBuf>,

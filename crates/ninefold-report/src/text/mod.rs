@@ -8,6 +8,7 @@ mod findings;
 mod style;
 mod summary;
 mod table;
+mod upgrade;
 
 use std::io::{self, Write};
 
@@ -29,6 +30,9 @@ pub struct TextOptions {
 }
 
 pub fn write_text(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+    if let Some(changes) = &report.sdk_upgrade {
+        return upgrade::write(changes, report.fails(), options, out);
+    }
     chains::write(report, options, out)?;
     findings::write(report, options, out)?;
     summary::write(report, options, out)

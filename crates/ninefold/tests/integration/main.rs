@@ -10,4 +10,5 @@ mod measured;
 mod platform;
 mod project;
 mod rule_cases;
+mod sdk_upgrade;
 mod workflows;
