@@ -74,7 +74,7 @@ runs:
         # The last run reports the same errors, and its status is the step's.
         audit markdown >>"$GITHUB_STEP_SUMMARY" 2>/dev/null || true
         if [[ -n $NINEFOLD_SARIF_FILE ]]; then
-          : >"$NINEFOLD_SARIF_FILE"
+          mkdir -p "$(dirname -- "$NINEFOLD_SARIF_FILE")"
           audit sarif >"$NINEFOLD_SARIF_FILE" 2>/dev/null || true
         fi
         audit github

@@ -117,7 +117,8 @@ fn run(request: &Request) -> Result<Report, Error> {
     let context = Context { app: &app, analysis: &analysis, options: &options };
     report.findings = ninefold_rules::check(context);
     config.set_levels(&mut report.findings);
-    report.suppressed = suppress::apply(&mut report.findings, &app, &scope, &config);
+    report.suppressed =
+        suppress::apply(&mut report.findings, &app, &scope, &config, report.has_rates);
     report.findings.sort_by_key(|finding| Reverse(finding.level));
     report.chains = analysis.chains;
     report.sdk_upgrade = request.sdk_upgrade.then(|| SdkUpgrade::of(&app));

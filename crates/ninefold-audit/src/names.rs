@@ -18,11 +18,14 @@ pub(crate) struct Named<'a> {
 impl Named<'_> {
     /// Whether this is its logical id, its deployed name, or its construct path or the end of that.
     pub(crate) fn answers_to(self, name: &str) -> bool {
-        let before = self.identity.label().strip_suffix(name);
-        before.is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        ends_path(self.identity.label(), name)
             || self.identity.name == name
             || self.deployed == name
     }
+}
+
+pub(crate) fn ends_path(path: &str, name: &str) -> bool {
+    path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
 }
 
 pub(crate) fn functions(app: &App) -> impl Iterator<Item = (FunctionId, Named<'_>)> + Clone {

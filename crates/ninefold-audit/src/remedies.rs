@@ -24,10 +24,14 @@ pub(crate) fn for_infrastructure(gap: &mut Gap) {
     let remedy = match gap.kind {
         GapKind::Hop if opens("it waits for a function") => INVOKE,
         GapKind::Hop if opens("its queue ") || opens("its function ") => LINK,
-        _ if opens("it runs containers") => WORKER,
+        _ if is_container(gap) => WORKER,
         _ => return,
     };
     add(gap, remedy);
+}
+
+pub(crate) fn is_container(gap: &Gap) -> bool {
+    gap.reason.starts_with("it runs containers")
 }
 
 fn add(gap: &mut Gap, remedy: &str) {

@@ -7,7 +7,17 @@ use ninefold_syntax::{Source, Span};
 
 /// The finding as it stands for some of its subjects, with no label inside one that is left out.
 pub(crate) fn share(finding: &Finding, subjects: Vec<Identity>) -> Finding {
-    let mut share = Finding { subjects, ..finding.clone() };
+    // Cloning the whole would copy every subject for each share.
+    let mut share = Finding {
+        subjects,
+        topic: finding.topic.clone(),
+        message: finding.message.clone(),
+        primary: finding.primary.clone(),
+        related: finding.related.clone(),
+        help: finding.help.clone(),
+        assumptions: finding.assumptions.clone(),
+        ..*finding
+    };
     // Labels are those of the first subject.
     if let (Some(old), Some(new)) = (finding.subjects.first(), share.subjects.first())
         && share.subjects.iter().all(|subject| subject.span != old.span)

@@ -7,12 +7,13 @@ use ninefold_model::{
     App, Code, Function, FunctionId, Gap, GapKind, Given, Host, Identity, Invocation, Poller,
     Polling, Program, QueueId, Sender, Target, Text, Trigger,
 };
+use ninefold_syntax::Span;
 
 use super::Config;
 use super::file::{Caller, Link, LinkKind, Name, Placed, Positive, Worker};
-use crate::Error;
 use crate::names::{self, Miss, Named};
 use crate::scope::Scope;
+use crate::{Error, remedies};
 
 const NOT_AUDITED: &str = "it is in none of the templates that were read, so its entry is unused";
 
@@ -21,13 +22,14 @@ pub(crate) struct Additions<'a> {
     scope: &'a Scope,
     /// Every template below the configuration was read, so a name that none has is a mistake.
     is_whole: bool,
+    read_containers: Vec<Span>,
     pub(crate) gaps: Vec<Gap>,
 }
 
 impl<'a> Additions<'a> {
     pub(crate) fn new(config: &'a Config, scope: &'a Scope, read_all_found: bool) -> Self {
         let is_whole = read_all_found && scope.covers(config.folder());
-        Self { config, scope, is_whole, gaps: Vec::new() }
+        Self { config, scope, is_whole, read_containers: Vec::new(), gaps: Vec::new() }
     }
 
     /// Objects to the configuration's variables among those that no template declares.
@@ -49,6 +51,7 @@ impl<'a> Additions<'a> {
             }
         }
         file.workers.iter().try_for_each(|worker| self.add_worker(worker, app))?;
+        app.gaps.retain(|gap| !self.read_containers.contains(&gap.span));
         file.callers.iter().try_for_each(|caller| self.add_caller(caller, app))?;
         file.links.iter().try_for_each(|link| match (link.kind, &link.state) {
             (LinkKind::Invoke, _) => Ok(()),
@@ -84,6 +87,9 @@ impl<'a> Additions<'a> {
         if names::functions(app).any(|(_, it)| it.identity.label() == *worker.name) {
             return Err(self.config.error(&worker.name, "a function or worker has this name"));
         }
+        if let Some(container) = &worker.container {
+            self.mark_as_read(container, app)?;
+        }
         for queue in self.find(&worker.queue, "queue", names::queues(app))? {
             let identity = self.identity(&worker.name, &app.queues[queue.0].identity);
             let environment = worker.environment.iter().map(|(name, value)| {
@@ -118,6 +124,20 @@ impl<'a> Additions<'a> {
             let sender = queue_reader(queue, one, Given::Unset);
             self.add_trigger(&worker.queue, sender, function(id), Given::Unset, app);
         }
+        Ok(())
+    }
+
+    /// Several workers may share a container, so its gap goes only once all have been added.
+    fn mark_as_read(&mut self, container: &Name, app: &App) -> Result<(), Error> {
+        let all = app.gaps.iter().filter(|gap| remedies::is_container(gap));
+        let is_named = |gap: &&Gap| names::ends_path(&gap.subject, container);
+        let named: Vec<_> = all.clone().filter(is_named).map(|gap| gap.span.clone()).collect();
+        if named.is_empty() {
+            let hint = names::did_you_mean(container, all.map(|gap| gap.subject.as_str()));
+            let message = format!("no container is named `{}`{hint}", container.as_str());
+            return self.unknown(container, message);
+        }
+        self.read_containers.extend(named);
         Ok(())
     }
 

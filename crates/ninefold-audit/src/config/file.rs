@@ -101,6 +101,8 @@ pub(super) struct Worker {
     pub(super) handler: String,
     /// The queue that it reads.
     pub(super) queue: Name,
+    /// The resource that runs its container, which is then no longer listed as not analysed.
+    pub(super) container: Option<Name>,
     /// After how long it stops work on one message. The default is never.
     pub(super) timeout_seconds: Option<Placed<Positive>>,
     /// Its environment variables, such as `AWS_MAX_ATTEMPTS`.

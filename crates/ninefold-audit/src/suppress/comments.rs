@@ -48,7 +48,7 @@ fn parse(source: &Source, at: usize) -> Option<Vec<Directive>> {
     let stands_alone = code.trim_matches(['#', '/', ' ', '\t']).is_empty();
     let covers = reach(source, if stands_alone { next_code(source, line) } else { line });
     let owner = Identity {
-        name: "comment".to_owned(),
+        name: source.path().file_name().unwrap_or_default().to_owned(),
         construct_path: None,
         span: span.clone(),
         stack: 0,

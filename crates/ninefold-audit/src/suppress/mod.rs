@@ -13,6 +13,9 @@ use crate::config::Config;
 use crate::scope::Scope;
 use crate::shares::{declaration, holds, share};
 
+/// One run may state rates that another, such as a commit hook's, does not.
+const RULES_OF_RATES: [&str; 2] = ["quota-exceeded", "missing-quota-alarm"];
+
 /// The suppression of one rule at one place.
 struct Directive {
     /// As written. Empty if the directive can't be parsed.
@@ -61,6 +64,7 @@ pub(crate) fn apply(
     app: &App,
     scope: &Scope,
     config: &Config,
+    has_rates: bool,
 ) -> Vec<Suppressed> {
     let mut sources = scope.files.marked();
     sources.push(config.source().clone());
@@ -80,8 +84,10 @@ pub(crate) fn apply(
             continue;
         }
         by_rule.entry(&directive.rule).or_default().push(index);
+        let lacks_rate = !has_rates && RULES_OF_RATES.contains(&directive.rule.as_str());
+        let was_checked = !config.is_off(&directive.rule) && !lacks_rate;
         // Shared code outside the audited paths may need it for a function that was not read.
-        if !config.is_off(&directive.rule) && scope.covers(directive.span.source().path()) {
+        if was_checked && scope.covers(directive.span.source().path()) {
             unused.insert(index);
         }
     }

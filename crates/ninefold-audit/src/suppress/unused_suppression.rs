@@ -10,8 +10,8 @@ pub(crate) static EXPLANATION: Explanation = Explanation {
     level: Level::Warning,
     summary: "A suppression matches no finding, names no rule or gives no reason",
     what: "A `ninefold: ignore` comment, or an entry under a resource's `Metadata.ninefold.ignore`, suppresses \
-        nothing. One with no reason, or with a misspelt rule, never does. It stays silent for a rule that is off, and \
-        for a comment in shared code outside the audited paths.",
+        nothing. One with no reason, or with a misspelt rule, never does. It stays silent for a rule that is off, for \
+        the quota rules when no rate is given, and for a comment in shared code outside the audited paths.",
     why: "A suppression that has outlived its finding hides the next one, and one that never worked misleads its readers.",
     example: "```yaml\nJobs:   # ninefold: ignore unbounded-retries\n  Type: AWS::SQS::Queue\n```",
     fix: "Remove it, or write it as `# ninefold: ignore RULE -- reason` on a line that the finding labels, or on the \

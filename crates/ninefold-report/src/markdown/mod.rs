@@ -15,10 +15,10 @@ use crate::wording::{self, QUOTAS_UNCHECKED};
 const CHAINS_LISTED: usize = 10;
 const CHAINS_DRAWN: usize = 5;
 const LABELS_SHOWN: usize = 8;
-// With the graph, which is under 14,000, these stay below the 65,536 characters of a GitHub comment.
+// With the graph, which is under 17,000, these stay below the 65,536 characters of a GitHub comment.
 const PROBLEM_BYTES: usize = 3_000;
 const CHAIN_BYTES: usize = 6_000;
-const FINDING_BYTES: usize = 28_000;
+const FINDING_BYTES: usize = 24_000;
 const GAP_BYTES: usize = 4_000;
 
 pub fn write_markdown(report: &Report, notes: bool, out: &mut impl Write) -> io::Result<()> {

@@ -126,4 +126,8 @@ fn a_worker_outside_lambda_is_counted_behind_its_queue() {
     assert_eq!(project.json().counts("Resizer"), ["12: 12 12 12"]);
     let project = project.configured(&format!("{worker}environment.AWS_MAX_ATTEMPTS = 2"));
     assert_eq!(project.json().counts("Resizer"), ["8: 8 8 8"]);
+    let project = project.configured(&format!("{worker}container = 'Task'"));
+    assert!(project.json().list("not_analysed").is_empty());
+    let misspelt = project.configured(&format!("{worker}container = 'Tasks'")).audit(&[]);
+    misspelt.is_refused_with("no container is named `Tasks`; did you mean `Task`?");
 }

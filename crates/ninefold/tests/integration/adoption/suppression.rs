@@ -93,7 +93,7 @@ exports.handler = async () => {
     let project = Project::sam(&scheduled("A", "Runtime: nodejs22.x")).with("src/app.js", handler);
     let report = project.configured("").json();
     assert_eq!(report.brief("suppressed"), ["error unbounded-retries A"]);
-    assert_eq!(report.brief("findings"), ["warning unused-suppression comment"]);
+    assert_eq!(report.brief("findings"), ["warning unused-suppression app.js"]);
     assert_eq!(report.list("findings")[0]["line"], 3);
 }
 
