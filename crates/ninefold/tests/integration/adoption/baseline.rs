@@ -127,3 +127,20 @@ fn a_missing_or_broken_file_is_named_and_left_alone() {
         assert!(project.text("baseline.json").contains(new));
     }
 }
+
+#[test]
+fn an_update_keeps_a_cdk_app_that_was_not_synthesized() {
+    let project = recorded(&scheduled("Other", ""))
+        .edited("baseline.json", "template.yaml", "cdk/cdk.out/Shop.template.json")
+        .with("cdk/cdk.json", r#"{"app": "node app.js"}"#);
+    assert_eq!(project.audit(UPDATE).status, Some(0));
+    assert!(project.text("baseline.json").contains("Shop.template.json"));
+}
+
+#[test]
+fn a_baseline_outside_the_repository_fits_any_checkout() {
+    let kept = Project::empty().with("baseline.json", version_one());
+    let path = kept.path().join("baseline.json");
+    let checkout = app(&scheduled("Worker", "")).with(".git/HEAD", "");
+    assert_eq!(checkout.audit(&["--baseline", path.to_str().expect("UTF-8")]).status, Some(0));
+}

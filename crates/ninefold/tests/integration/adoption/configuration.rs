@@ -154,3 +154,17 @@ fn quotas_are_read_as_powershell_saves_them() {
         run.is_refused_with("q.json:1: this is not the JSON that `aws service-quotas");
     }
 }
+
+#[test]
+fn rates_and_quotas_reach_the_rules_and_flags_win() {
+    let applied =
+        |value: u32| format!(r#"{{"Quotas": [{{"QuotaCode": "L-B99A9384", "Value": {value}}}]}}"#);
+    let project = Project::sam(&scheduled("Worker", ""))
+        .with("ninefold.toml", "quotas = 'low.json'\nrates.Worker = 2")
+        .with("low.json", applied(17))
+        .with("lower.json", applied(13));
+    let text = |arguments: &[&str]| project.audit(&[&["--notes"], arguments].concat()).stdout;
+    assert!(text(&[]).contains("2/s x ") && text(&[]).contains("against 17 "), "{}", text(&[]));
+    let flagged = text(&["--rate", "Worker=7", "--quotas", "lower.json"]);
+    assert!(flagged.contains("7/s x ") && flagged.contains("against 13 "), "{flagged}");
+}

@@ -104,3 +104,12 @@ fn narrowing_to_one_function_makes_no_suppression_unused() {
     assert_eq!(report.brief("findings"), ["error unbounded-retries B"]);
     assert!(report.list("suppressed").is_empty());
 }
+
+#[test]
+fn a_quota_is_not_judged_without_a_rate() {
+    let ignore = "  A: # ninefold: ignore quota-exceeded -- raised in production";
+    let project = Project::sam(&scheduled("A", "")).edited("template.yaml", "  A:", ignore);
+    let is_unused =
+        |arguments: &[&str]| project.audit(arguments).stdout.contains("unused-suppression");
+    assert!(!is_unused(&[]) && is_unused(&["--rate", "A=0.001"]));
+}
