@@ -35,6 +35,7 @@ pub(super) fn merge(known: &mut Call, other: Call) {
         other.client_built_each_run.and(conduct.client_built_each_run.take());
     conduct.only_logs_failure &= other.only_logs_failure;
     conduct.is_conditional &= other.is_conditional;
+    conduct.is_cached &= other.is_cached;
     conduct.duplicate_guard = conduct.duplicate_guard.take().or(other.duplicate_guard);
     conduct.follows.retain(|earlier| other.follows.contains(earlier));
 }

@@ -84,16 +84,21 @@ impl Analysis<'_> {
             self.note_result(&result);
         }
         sequence::relate(&mut self.m.survey.found);
-        self.note_short_lived_clients();
+        self.note_what_lasts();
     }
 
-    fn note_short_lived_clients(&mut self) {
-        let mut clients = std::mem::take(&mut self.m.survey.clients);
-        clients.retain(|&(_, state, _)| !self.loaded.has(state));
-        if clients.is_empty() {
+    /// Tells the calls whose replies outlast a run, and those whose clients do not.
+    fn note_what_lasts(&mut self) {
+        if self.m.survey.found.is_empty() {
             return;
         }
-        let lasting = self.m.lasting_objects(&self.loaded);
+        let (lasting, replies) = self.m.lasting(&self.loaded);
+        for (index, found) in self.m.survey.found.iter_mut().enumerate() {
+            found.call.conduct.is_cached |= found.at_start || replies.has(index);
+        }
+        let mut clients = std::mem::take(&mut self.m.survey.clients);
+        clients.retain(|&(_, state, _)| !self.loaded.has(state));
+
         for (call, _, at) in clients.into_iter().filter(|it| !lasting.contains(&it.1)) {
             self.m.survey.found[call].call.conduct.client_built_each_run = Some(self.m.span(at));
         }

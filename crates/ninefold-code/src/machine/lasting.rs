@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Kind, Machine, ObjectId, Snapshot, Value};
+use super::{CallSet, Kind, Machine, ObjectId, Snapshot, Value};
 use crate::ir::Function;
 
 impl Snapshot {
@@ -26,13 +26,15 @@ impl Machine<'_> {
         }
     }
 
-    /// The objects that the next run can reach, given the state before this one.
-    pub(crate) fn lasting_objects(&self, before: &Snapshot) -> HashSet<ObjectId> {
+    /// The objects and the replies that the next run can reach, given the state before this one.
+    pub(crate) fn lasting(&self, before: &Snapshot) -> (HashSet<ObjectId>, CallSet) {
+        let mut replies = CallSet::default();
         let mut objects: Vec<_> = before.heap.ids().chain(self.loaded.values().copied()).collect();
         let mut values: Vec<_> = self.survey.cached.iter().collect();
         let mut lasting = HashSet::new();
         loop {
             while let Some(value) = values.pop() {
+                replies = replies | value.marks.lineage.replies;
                 match &value.kind {
                     Kind::Object(id) => objects.push(*id),
                     Kind::Function(closure) => objects.push(closure.scope),
@@ -48,7 +50,7 @@ impl Machine<'_> {
                     _ => {}
                 }
             }
-            let Some(id) = objects.pop() else { return lasting };
+            let Some(id) = objects.pop() else { return (lasting, replies) };
             if lasting.insert(id) {
                 let object = self.heap.get(id);
                 values.extend(object.fields.values().chain(&object.items));

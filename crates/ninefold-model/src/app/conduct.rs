@@ -58,6 +58,8 @@ pub struct Conduct {
     pub only_logs_failure: bool,
     /// Whether it is made depends on the event or on an earlier reply. A loop over items is no condition.
     pub is_conditional: bool,
+    /// Later runs may go without it: it is made as the module loads, or its reply is kept or cached.
+    pub is_cached: bool,
     pub duplicate_guard: Option<DuplicateGuard>,
     /// Earlier calls of this run whose reply it uses, or whose resource it names, with no waiter,
     /// polling or sleep in between.

@@ -63,6 +63,8 @@ struct Request {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Helper {
     Waiter,
+    /// It keeps a reply for later runs.
+    Cache,
     Other,
 }
 
@@ -143,6 +145,7 @@ impl Request {
         self.note_client(m);
         let conduct = Conduct {
             is_waiter: self.helper == Some(Helper::Waiter),
+            is_cached: self.helper == Some(Helper::Cache),
             reply: if is_followed { Reply::Read(Vec::new()) } else { Reply::Escapes },
             ..Conduct::default()
         };

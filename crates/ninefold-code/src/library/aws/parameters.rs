@@ -73,7 +73,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         input: Value::unknown(),
         resource: Some(call.arguments.nth(0)),
         signal: None,
-        helper: Some(Helper::Other),
+        helper: Some(if operation.starts_with("Put") { Helper::Other } else { Helper::Cache }),
         built: Vec::new(),
     };
     let flow =

@@ -5,7 +5,7 @@ use ninefold_model::{
 };
 
 use super::demand::{Bucket, Demand, Holder};
-use super::load::Load;
+use super::load::{Load, MOST_ATTEMPTS};
 
 /// A longer sum is given only as its total.
 const TERMS_SHOWN: usize = 3;
@@ -121,11 +121,13 @@ impl<'a> Excess<'a> {
             }
             None => counted(load.times as usize, "attempt"),
         };
-        let endless =
-            if load.leaves_out_endless { ", before the retries that have no limit" } else { "" };
+        let endless = match load.leaves_out_endless {
+            true => format!(", leaving out a layer that makes over {MOST_ATTEMPTS} attempts"),
+            false => String::new(),
+        };
         let amount = self.with_unit(loads.iter().map(|load| load.amount()).sum());
         let text = match loads.len() - 1 {
-            0 => format!("{amount} from {caller}: {each} an event{endless}"),
+            0 => format!("{amount} from {caller}: for each event, {each}{endless}"),
             others => format!("{amount} from {caller} and {}", counted(others, "more chain")),
         };
         Label::new(load.span, text)

@@ -13,6 +13,9 @@ use super::traffic::Rate;
 /// The kinds of link that read events at a pace of their own.
 const POLLERS: [&str; 6] = ["queue", "stream", "Kafka", "broker", "pipe", "mapping"];
 
+/// A layer with more attempts keeps up its load only in an outage of hours or years. Other rules report it.
+pub(super) const MOST_ATTEMPTS: Count = Count::Finite(100);
+
 /// Requests a second, or runs at once.
 #[derive(Clone)]
 pub(super) struct Load<'a> {
@@ -24,7 +27,7 @@ pub(super) struct Load<'a> {
     pub(super) times: u64,
     /// How long each run takes, if it is runs that are counted.
     pub(super) lasting: Option<Duration>,
-    /// A layer with no limit was counted as one attempt.
+    /// A layer with more than [`MOST_ATTEMPTS`] was counted as one attempt.
     pub(super) leaves_out_endless: bool,
     /// What is left of it if every assumption is wrong.
     pub(super) certain: f64,
@@ -49,11 +52,11 @@ impl<'a> Load<'a> {
 
     pub(super) fn of_requests(chain: &'a Chain, rate: Rate) -> Self {
         let (times, least) = match chain.tally.worst() {
-            Count::Finite(worst) => {
+            Count::Finite(worst) if !is_endless(chain) => {
                 let others = chain.alternatives.iter().filter_map(|tally| tally.worst().finite());
                 (worst, others.fold(worst, u64::min))
             }
-            Count::Unbounded => {
+            _ => {
                 let [read, doubted] =
                     readings(chain).map(|layers| Tally::of(&layers).worst().finite().unwrap_or(1));
                 (read, read.min(doubted))
@@ -90,7 +93,7 @@ impl<'a> Load<'a> {
         let caller = &chain.call.caller;
         Self {
             operation: chain.call.operation.as_deref(),
-            leaves_out_endless: chain.tally.worst() == Count::Unbounded,
+            leaves_out_endless: is_endless(chain),
             ..Self::of_events(caller, chain.call.span.as_ref().unwrap_or(&caller.span), rate)
         }
     }
@@ -146,20 +149,27 @@ fn has_unsure_route(chain: &Chain) -> bool {
     chain.assumptions.iter().any(|assumption| doubts(chain).all(|doubt| doubt != assumption))
 }
 
-/// A chain's layers as they are read, and if every doubt is right. Where the chain has no limit,
-/// the layers without one make one attempt: how much more they send is `unbounded-retries`' matter.
+/// Whether one layer has the count and the time to pass [`MOST_ATTEMPTS`].
+fn is_endless(chain: &Chain) -> bool {
+    chain.tally.worst() > MOST_ATTEMPTS && chain.factors().any(|it| it.multiplier() > MOST_ATTEMPTS)
+}
+
+/// A chain's layers as they are read, and if every doubt is right. An endless one makes one attempt.
 fn readings(chain: &Chain) -> [Vec<&Behaviour>; 2] {
     static ONCE: Behaviour = Behaviour::Retry(Vec::new());
-    let is_endless = |behaviour: &Behaviour| {
-        matches!(behaviour, Behaviour::Retry(policies) if chain.tally.worst() == Count::Unbounded
-            && policies.iter().any(|policy| policy.attempts.value == Count::Unbounded))
+    let leaves_out = is_endless(chain);
+    let is_left_out = |behaviour: &Behaviour| match behaviour {
+        Behaviour::Retry(policies) => {
+            leaves_out && policies.iter().any(|it| it.attempts.value > MOST_ATTEMPTS)
+        }
+        _ => false,
     };
     [false, true].map(|is_doubted| {
         let read = chain.layers.iter().map(|layer| match &layer.doubt {
             Some(doubt) if is_doubted => &doubt.instead,
             _ => &layer.behaviour,
         });
-        read.map(|behaviour| if is_endless(behaviour) { &ONCE } else { behaviour }).collect()
+        read.map(|behaviour| if is_left_out(behaviour) { &ONCE } else { behaviour }).collect()
     })
 }
 

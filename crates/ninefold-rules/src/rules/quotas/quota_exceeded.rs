@@ -17,8 +17,8 @@ pub(super) static RULE: Rule = Rule {
         summary: "The peak rate times the attempts passes a rate or concurrency quota",
         what: "The events a second that `--rate` or a schedule states, times the attempts of each, summed over the \
             calls that share a quota, pass that quota. For Lambda's concurrency it is the rate times the runs times \
-            the time that a failing run can take. A layer with no limit counts as one attempt. It is a note if it \
-            holds only in some Regions, only if a conditional call is always made, or under another assumption. \
+            the time that a failing run can take. A layer with no limit, or one above 100, counts as one attempt. It is a note if it \
+            holds only in some Regions, only if a conditional or cached call is always made, or under another assumption. \
             With no rate it is silent.",
         why: "A quota that fits the usual traffic can be passed by its retries. The throttles are retried in turn, and \
             fall on everything else in the account that shares the quota.",

@@ -53,6 +53,8 @@ struct Arrivals<'a> {
     total: Rate,
     /// The calls and states that each event leads to.
     always_reached: HashSet<&'a Span>,
+    /// The calls that warm runs may go without.
+    cached: HashSet<&'a Span>,
 }
 
 /// Nodes are numbered as in [`Analysis::all_entries`](ninefold_model::Analysis::all_entries).
@@ -149,7 +151,10 @@ impl<'a> Traffic<'a> {
             _ if arrivals.total.peak == 0.0 => {}
             Some(function) => {
                 let calls = function.calls.iter().flatten();
-                reached.extend(calls.filter(|it| !it.conduct.is_conditional).map(|it| &it.span));
+                let (cached, made): (Vec<_>, Vec<_>) = calls.partition(|it| it.conduct.is_cached);
+                arrivals.cached = cached.iter().map(|it| &it.span).collect();
+                reached
+                    .extend(made.iter().filter(|it| !it.conduct.is_conditional).map(|it| &it.span));
             }
             None => before_any_choice(&app.workflows[node - app.functions.len()].flow, reached),
         }
@@ -184,7 +189,12 @@ impl Arrivals<'_> {
         if self.always_reached.contains(call) {
             return rate;
         }
-        rate.assuming(format!("every event leads to the call at {call}"))
+        rate.assuming(match self.cached.contains(call) {
+            true => format!(
+                "every run starts cold or misses its cache, and so makes the call at {call}"
+            ),
+            false => format!("every event leads to the call at {call}"),
+        })
     }
 }
 
