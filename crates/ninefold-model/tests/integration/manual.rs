@@ -1,17 +1,22 @@
-//! `docs/defaults.md` is made from the tables that counting uses. `NINEFOLD_UPDATE=1` rewrites it.
+//! `docs/defaults.md` and the end of `docs/quotas.md` are made from the model's tables.
+//! `NINEFOLD_UPDATE=1` rewrites them.
 
 use std::fmt::Write;
 use std::time::Duration;
 
-use ninefold_model::{Obeys, PLATFORM_DEFAULTS, SDK_DEFAULTS, Spoken};
+use ninefold_model::{
+    Adjustable, Allowance, Amount, Circumstance, Obeys, PLATFORM_DEFAULTS, QUOTAS, Quota,
+    SDK_DEFAULTS, Spoken, UsedBy,
+};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/defaults.md");
+const DEFAULTS_PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/defaults.md");
+const QUOTAS_PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/quotas.md");
 
 fn time(time: Option<Duration>) -> String {
     time.map_or("none".to_owned(), |time| Spoken(time).to_string())
 }
 
-fn page() -> Result<String, std::fmt::Error> {
+fn defaults_page() -> Result<String, std::fmt::Error> {
     let mut page = String::from(
         "# AWS's defaults\n\n<!-- Generated from ninefold-model's tables: NINEFOLD_UPDATE=1 cargo test -p ninefold-model -->\n\n\
          What [counting](counting.md) uses where nothing is set. Attempts include the first.\n\n\
@@ -52,15 +57,78 @@ fn page() -> Result<String, std::fmt::Error> {
     Ok(page)
 }
 
+fn used_by(quota: &Quota) -> String {
+    let (operations, when) = match quota.used_by {
+        UsedBy::Calls { operations, when, .. } => (operations, when),
+        UsedBy::Runs => return "each run, while it lasts".to_owned(),
+        UsedBy::Transitions => return "each attempt of a task".to_owned(),
+        UsedBy::GatewayRequests => return "each request to a function".to_owned(),
+        UsedBy::RuleTargets => return "each event for a function".to_owned(),
+    };
+    let operation = |pattern: &&str| match pattern.strip_prefix('!') {
+        Some(part) => format!("not `*{part}*`"),
+        None if *pattern == "*" => "the rest".to_owned(),
+        None => format!("`{pattern}`"),
+    };
+    let when = match when {
+        None | Some(Circumstance::FifoQueue | Circumstance::ExpressWorkflow) => "",
+        Some(Circumstance::Unfiltered) => ", with no parameters",
+        Some(Circumstance::FixedKey) => ", with a constant `Key`",
+        Some(Circumstance::Synchronous) => ", if it waits",
+    };
+    operations.iter().map(operation).collect::<Vec<_>>().join(", ") + when
+}
+
+fn quota_row(quota: &Quota) -> String {
+    let unit = if quota.used_by == UsedBy::Runs { "" } else { "/s" };
+    let requests = |value: f64| Amount(value / quota.cost);
+    let mut default = match quota.default {
+        Allowance::Everywhere(value) if quota.cost != 1.0 => {
+            format!("{}, or {}{unit} at most", Amount(value), requests(value))
+        }
+        Allowance::Everywhere(value) => format!("{}{unit}", requests(value)),
+        Allowance::ByRegion { least, most } => {
+            format!("{} to {}{unit}, by Region", requests(least), requests(most))
+        }
+        Allowance::Unknown => "only from `--quotas`".to_owned(),
+    };
+    default.extend(quota.burst.map(|tokens| format!("; bucket of {}", Amount(tokens as f64))));
+    let adjustable = match quota.adjustable {
+        Adjustable::Yes => "yes",
+        Adjustable::BySupportCase => "by a support case",
+        Adjustable::By(how) => how,
+        Adjustable::Grows => "grows by itself",
+        Adjustable::No => "no",
+        Adjustable::Unknown => "not known",
+    };
+    let (id, code) = (format!("`{}`", quota.id), quota.code.unwrap_or("-"));
+    let (used_by, assumes) = (used_by(quota), quota.assumes.unwrap_or("-"));
+    let cells =
+        [&id, &used_by, quota.scope.name(), &default, adjustable, code, quota.source, assumes];
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(path).expect(path).replace("\r\n", "\n")
+}
+
+fn assert_current(path: &str, page: &str) {
+    if std::env::var_os("NINEFOLD_UPDATE").is_some() {
+        std::fs::write(path, page).expect(path);
+    }
+    assert_eq!(read(path), page, "run with NINEFOLD_UPDATE=1");
+}
+
 #[test]
 fn the_page_of_defaults_is_current() {
-    let page = page().unwrap();
-    if std::env::var_os("NINEFOLD_UPDATE").is_some() {
-        std::fs::write(PAGE, &page).unwrap();
-    }
-    assert_eq!(
-        std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n"),
-        page,
-        "run with NINEFOLD_UPDATE=1"
-    );
+    assert_current(DEFAULTS_PAGE, &defaults_page().unwrap());
+}
+
+#[test]
+fn the_table_of_quotas_is_current() {
+    let mut page = read(QUOTAS_PAGE).split_inclusive("-->\n").next().unwrap().to_owned();
+    page += "\n| Id | Used by | For each | Default | Adjustable | Code | Source | Assumes |\n\
+             |---|---|---|---|---|---|---|---|\n";
+    page.extend(QUOTAS.iter().map(quota_row));
+    assert_current(QUOTAS_PAGE, &page);
 }
