@@ -34,7 +34,7 @@ pub(crate) struct Stack {
 }
 
 /// A resource, by its stack and its position in the template.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Declaration {
     pub(crate) stack: usize,
     pub(crate) position: usize,

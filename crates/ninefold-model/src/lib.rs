@@ -16,6 +16,7 @@ mod layer;
 mod names;
 mod options;
 mod outcome;
+mod plane;
 mod quota;
 mod safety;
 mod sdk;
@@ -40,9 +41,10 @@ pub use finding::{
 pub use gap::{Gap, GapKind, Problem};
 pub use grouping::fold;
 pub use layer::{Behaviour, Doubt, Knob, Layer, Matcher, Policy, Role, TimeLimit};
-pub use names::{Directory, FunctionName, name_in_arn};
+pub use names::{Arn, Directory, FunctionName, IN_STACK, is_generated_name, name_in_arn};
 pub use options::Options;
 pub use outcome::{ByFault, Fault, Outcome};
+pub use plane::{changes_resources, control_plane_region};
 pub use quota::{
     Adjustable, Allowance, Amount, Circumstance, LAMBDA_CONCURRENCY, QUOTAS, Quota, Scope, UsedBy,
 };

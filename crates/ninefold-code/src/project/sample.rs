@@ -56,6 +56,7 @@ impl Sample {
             reserved_concurrency: Given::Unset,
             async_settings: Vec::new(),
             dead_letter: None,
+            allows_recursion: None,
             granted_services: Vec::new(),
             calls: None,
             batch_reply: None,

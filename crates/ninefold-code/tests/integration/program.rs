@@ -59,6 +59,7 @@ fn function(folder: &Utf8Path, runtime: &str) -> Function {
         reserved_concurrency: Given::Unset,
         async_settings: Vec::new(),
         dead_letter: None,
+        allows_recursion: None,
         granted_services: Vec::new(),
         calls: None,
         batch_reply: None,

@@ -6,13 +6,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+pub(super) use ninefold_model::IN_STACK;
 use ninefold_syntax::Node;
 
 use super::Scope;
 use super::value::{Shape, Value};
 
-/// Comes before the stack's number in a marker for something of its own that is never empty.
-pub(super) const IN_STACK: &str = "__";
 pub(super) const PSEUDO: &str = "AWS.";
 
 #[derive(Clone, Copy)]

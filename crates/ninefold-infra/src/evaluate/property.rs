@@ -63,6 +63,15 @@ impl<'a> Property<'a> {
         self.value.alternatives().iter().any(|value| matches!(value.shape, Shape::List(_)))
     }
 
+    /// Whether a condition that can't be settled chooses its value, or that of one of its items.
+    pub(crate) fn has_alternatives(&self) -> bool {
+        let is_choice = |value: &Value| value.alternatives().len() > 1;
+        match &self.value.shape {
+            Shape::List(items) => items.iter().any(is_choice),
+            _ => is_choice(&self.value),
+        }
+    }
+
     pub(crate) fn get(&self, key: &str) -> Self {
         self.with(self.scope.field(&self.value, key))
     }

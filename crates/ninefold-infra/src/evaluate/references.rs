@@ -32,6 +32,8 @@ fn naming(kind: &str) -> Option<Naming> {
         "Glue::Job" => ("Name", "glue", "job/", false),
         "IAM::ManagedPolicy" => ("ManagedPolicyName", "iam", "policy/", true),
         "IAM::Role" => ("RoleName", "iam", "role/", false),
+        "KMS::Alias" => ("AliasName", "kms", "", false),
+        "KMS::Key" => ("", "kms", "key/", false),
         "Kinesis::Stream" => ("Name", "kinesis", "stream/", false),
         "KinesisFirehose::DeliveryStream" => {
             ("DeliveryStreamName", "firehose", "deliverystream/", false)
@@ -85,7 +87,7 @@ impl Scope<'_> {
         self.resource(owner)?.attribute("Alias")
     }
 
-    fn arn(self, service: &str, resource: &str) -> String {
+    pub(crate) fn arn(self, service: &str, resource: &str) -> String {
         let part = |name, is_global| match is_global {
             true => Arc::default(),
             false => self.flatten(&self.reference(name)).unwrap_or_default(),
@@ -114,7 +116,7 @@ impl Resource<'_> {
         scope.flatten(&name).unwrap_or_default()
     }
 
-    fn arn(self) -> String {
+    pub(crate) fn arn(self) -> String {
         match naming(self.kind) {
             Some(Naming { service, prefix, .. }) => {
                 self.scope.arn(service, &format!("{prefix}{}", self.deployed_name()))
@@ -135,6 +137,7 @@ impl Resource<'_> {
                 let child = *self.nested_stack()?.as_ref().ok()?;
                 return scope.evaluator.scope(child).output(attribute.strip_prefix("Outputs.")?);
             }
+            ("KMS::Key", "KeyId") => self.deployed_name().to_string(),
             ("SSM::Parameter", "Value") => return Some(self.get("Value").value),
             ("CloudFormation::CustomResource", _) => return None,
             ("SQS::Queue", "" | "QueueUrl") => {

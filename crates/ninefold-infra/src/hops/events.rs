@@ -1,10 +1,11 @@
 //! Services that push events: EventBridge's rules, schedules and subscribers, SNS and IoT.
 
 use ninefold_model::{
-    DeliveryPolicy, FunctionId, Given, HttpDeliveryPolicy, Identity, Invocation, Sender, Service,
-    Target,
+    Address, AddressKind, DeliveryPolicy, Feed, FunctionId, Given, HttpDeliveryPolicy, Identity,
+    Invocation, Sender, Service, Target,
 };
 
+use super::feeds::{bus_feed, topic_filter};
 use super::{Link, Linker, invocation_type, remark_outside};
 use crate::arn::Arn;
 use crate::evaluate::{Property, Resource};
@@ -28,9 +29,11 @@ impl<'a> Linker<'a> {
     pub(super) fn rule(&mut self, rule: Resource<'a>) {
         let identity = rule.identity();
         let scheduled = rule.get("ScheduleExpression").text().is_some_and(|it| !it.is_empty());
+        let feed = bus_feed(&rule.properties());
         for target in rule.get("Targets").items() {
             let sender = Sender::Rule { scheduled, delivery: delivery_policy(&target) };
             let link = Link::new(&identity, sender)
+                .fed_by(feed.clone())
                 .scheduled_by(&rule.get("ScheduleExpression"))
                 .disabled_if(is_disabled(&rule.properties()));
             self.add_event_target(&link, &target.get("Arn"), &target);
@@ -138,13 +141,13 @@ impl<'a> Linker<'a> {
         let identity = subscription.identity();
         let arn = subscription.get("TopicArn").text().unwrap_or_default();
         let topic = self.context.catalog.find(Named::Topic, &arn, &identity);
-        self.subscribe(&identity, &subscription.properties(), topic);
+        self.subscribe(&identity, &subscription.properties(), &arn, topic);
     }
 
     pub(super) fn inline_subscriptions(&mut self, topic: Resource<'a>) {
         let identity = topic.identity();
         for subscription in topic.get("Subscription").items() {
-            self.subscribe(&identity, &subscription, Some(topic));
+            self.subscribe(&identity, &subscription, &topic.deployed_name(), Some(topic));
         }
     }
 
@@ -152,17 +155,28 @@ impl<'a> Linker<'a> {
         &mut self,
         identity: &Identity,
         subscription: &Property<'a>,
+        topic_name: &str,
         topic: Option<Resource<'a>>,
     ) {
         let protocol = subscription.get("Protocol");
         let endpoint = subscription.get("Endpoint");
-        let link = |policy| Link::new(identity, Sender::Topic(policy));
+        let feed = Feed {
+            source: Address::new(AddressKind::Topic, topic_name),
+            filter: topic_filter(subscription),
+            span: endpoint.span().clone(),
+        };
+        let link = |policy| Link::new(identity, Sender::Topic(policy)).fed_by(Some(feed.clone()));
         if protocol.is("http") || protocol.is("https") {
             self.add_call(&link(http_policy(subscription, topic)), "http", Some("POST"));
         } else if protocol.is("lambda") {
             self.add_function(&link(HttpDeliveryPolicy::default()), &endpoint);
         } else if protocol.settled().is_none() {
             self.add_by_arn(&link(HttpDeliveryPolicy::default()), &endpoint, |_, _, _| {});
+        } else {
+            self.forward(
+                &link(HttpDeliveryPolicy::default()),
+                &endpoint.text().unwrap_or_default(),
+            );
         }
     }
 

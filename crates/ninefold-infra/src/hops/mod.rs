@@ -3,6 +3,7 @@
 mod appsync;
 mod cdn;
 mod events;
+mod feeds;
 mod gateway;
 mod openapi;
 mod permissions;
@@ -16,8 +17,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ninefold_model::{
-    App, FunctionId, FunctionName, Given, Identity, Invocation, Sender, Target, Trigger,
-    firing_period,
+    Address, AddressKind, App, Feed, FunctionId, FunctionName, Given, Identity, Invocation, Sender,
+    Target, Trigger, firing_period,
 };
 
 use self::permissions::Principal;
@@ -76,6 +77,7 @@ struct Link {
     /// The API or function URL through which a GET request reaches it.
     served_by: Option<Arc<str>>,
     period: Option<Duration>,
+    feed: Option<Feed>,
 }
 
 impl Link {
@@ -87,6 +89,7 @@ impl Link {
             is_disabled: false,
             served_by: None,
             period: None,
+            feed: None,
         }
     }
 
@@ -96,6 +99,10 @@ impl Link {
 
     fn scheduled_by(self, expression: &Property<'_>) -> Self {
         Self { period: expression.text().as_deref().and_then(firing_period), ..self }
+    }
+
+    fn fed_by(self, feed: Option<Feed>) -> Self {
+        Self { feed, ..self }
     }
 
     fn disabled_if(self, is_disabled: bool) -> Self {
@@ -148,8 +155,30 @@ impl<'a> Linker<'a> {
         if let Some(api) = &link.served_by {
             self.served.entry(api.clone()).or_default().push(self.app.triggers.len());
         }
-        let Link { identity, sender, invocation, period, .. } = link.clone();
+        let Link { identity, sender, invocation, period, feed, .. } = link.clone();
+        if feed.is_some() {
+            self.pass_on(&identity, feed, self.address_of(&target));
+        }
         self.app.triggers.push(Trigger { identity, sender, target, invocation, cdn: None, period });
+    }
+
+    fn address_of(&self, target: &Target) -> Option<Address> {
+        let (kind, name) = match target {
+            Target::Function { id, .. } => {
+                (AddressKind::Function, &self.app.functions[id.0].deployed_name)
+            }
+            Target::Workflow(id) => {
+                (AddressKind::Workflow, &self.app.workflows[id.0].deployed_name)
+            }
+            Target::Call { .. } => return None,
+        };
+        Some(Address::new(kind, name))
+    }
+
+    /// Records that a link hands its events to something that is no trigger's target.
+    fn forward(&mut self, link: &Link, arn: &str) {
+        let feed = link.feed.clone().filter(|_| !link.is_disabled);
+        self.pass_on(&link.identity, feed, Address::of_arn(arn));
     }
 
     fn add_call(&mut self, link: &Link, service: &str, operation: Option<&str>) {
@@ -184,7 +213,10 @@ impl<'a> Linker<'a> {
                 alias.map_or(reference.to_owned(), |alias| format!("{reference}:{alias}"));
             match self.function_target(&reference, &link.identity) {
                 Some(target) => self.add(link, target),
-                None => remark_outside(self.context.remarks, &link.identity, "function", &function),
+                None => {
+                    self.forward(link, &reference);
+                    remark_outside(self.context.remarks, &link.identity, "function", &function);
+                }
             }
         }
     }
@@ -218,8 +250,14 @@ impl<'a> Linker<'a> {
             match Arn::parse(&text) {
                 Some(Arn { service: "lambda", .. }) => self.add_function(link, &target),
                 Some(Arn { service: "states", .. }) => self.add_workflow(link, &target),
-                Some(arn) => otherwise(self, arn, &text),
-                None => remark_outside(self.context.remarks, &link.identity, "target", &target),
+                Some(arn) => {
+                    self.forward(link, &text);
+                    otherwise(self, arn, &text);
+                }
+                None => {
+                    self.forward(link, &text);
+                    remark_outside(self.context.remarks, &link.identity, "target", &target);
+                }
             }
         }
     }

@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
-use ninefold_model::{Given, Identity, Poller, Polling, Sender, Stream, StreamKind};
+use ninefold_model::{
+    Address, AddressKind, Feed, Filter, Given, Identity, Poller, Polling, Sender, Stream,
+    StreamKind,
+};
 use ninefold_syntax::Span;
 
+use super::feeds::record_filter;
 use super::{Link, Linker, invocation_type};
 use crate::arn::Arn;
 use crate::evaluate::{Property, Resource};
@@ -58,6 +62,29 @@ pub(super) struct Polled<'p> {
     pub(super) source: Property<'p>,
     pub(super) settings: Property<'p>,
     pub(super) poller: Poller,
+    pub(super) filter: Filter,
+}
+
+impl<'p> Polled<'p> {
+    pub(super) fn by_mapping(
+        kind: SourceKind,
+        source: Property<'p>,
+        settings: Property<'p>,
+    ) -> Self {
+        let filter = record_filter(&settings.get("FilterCriteria"));
+        Self { kind, source, settings, poller: Poller::Mapping, filter }
+    }
+
+    fn feed(&self, source: &str) -> Option<Feed> {
+        let kind = match self.kind {
+            SourceKind::Queue => AddressKind::Queue,
+            SourceKind::Stream(StreamKind::Kinesis) => AddressKind::Stream,
+            SourceKind::Stream(StreamKind::DynamoDb) => AddressKind::Table,
+            _ => return None,
+        };
+        let (filter, span) = (self.filter.clone(), self.source.span().clone());
+        Some(Feed { source: Address::new(kind, source), filter, span })
+    }
 }
 
 impl<'a> Linker<'a> {
@@ -68,7 +95,7 @@ impl<'a> Linker<'a> {
         // Every kind but a queue requires one of those properties.
         let kind = SourceKind::of_arn(&source).or(told.map(|(_, kind)| *kind));
         let kind = kind.unwrap_or(SourceKind::Queue);
-        let polled = Polled { kind, source, settings, poller: Poller::Mapping };
+        let polled = Polled::by_mapping(kind, source, settings);
         for link in self.polling_links(&mapping.identity(), &polled) {
             self.add_function(&link, &mapping.get("FunctionName"));
         }
@@ -80,8 +107,13 @@ impl<'a> Linker<'a> {
         let told = PIPE_SOURCES.iter().find(|(key, _)| parameters.get(key).is_map());
         let (key, told) = told.copied().unwrap_or(PIPE_SOURCES[0]);
         let kind = SourceKind::of_arn(&source).unwrap_or(told);
-        let mut polled =
-            Polled { kind, source, settings: parameters.get(key), poller: Poller::Pipe };
+        let mut polled = Polled {
+            kind,
+            source,
+            settings: parameters.get(key),
+            poller: Poller::Pipe,
+            filter: record_filter(&parameters.get("FilterCriteria")),
+        };
         let is_stopped = pipe.properties().has_literal("DesiredState", "STOPPED");
 
         let options = pipe.get("TargetParameters");
@@ -106,6 +138,8 @@ impl<'a> Linker<'a> {
                     }
                 });
             }
+            // An enrichment may drop any record before the target sees it.
+            polled.filter = Filter::Unknown;
         }
     }
 
@@ -115,6 +149,7 @@ impl<'a> Linker<'a> {
         sources.resize(sources.len().max(1), None);
         let link = |source: &str| {
             Link::new(identity, self.polling_sender(identity, polled, source))
+                .fed_by(polled.feed(source))
                 .disabled_if(polled.settings.has_literal("Enabled", "false"))
         };
         sources.iter().map(|source| link(source.as_deref().unwrap_or_default())).collect()

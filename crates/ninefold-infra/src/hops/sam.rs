@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use ninefold_model::{
-    FunctionId, GatewayKind, Given, HttpDeliveryPolicy, Identity, Invocation, Poller, Queue,
-    QueueId, Sender, Service, StreamKind, Target, WorkflowId,
+    Address, AddressKind, Feed, Filter, FunctionId, GatewayKind, Given, HttpDeliveryPolicy,
+    Identity, Invocation, Poller, Queue, QueueId, Sender, Service, StreamKind, Target, WorkflowId,
 };
 
 use super::events::{delivery_policy, is_disabled};
+use super::feeds::{bus_feed, feed, object_filter, topic_filter};
 use super::gateway::{answers_get, gateway_link};
 use super::polling::{Polled, SourceKind, polling};
 use super::{Link, Linker};
@@ -75,10 +76,7 @@ impl<'a> Linker<'a> {
     fn event_links(&mut self, owner: Resource<'a>, event: &Member<'a>) -> Vec<Link> {
         let identity = owner.scope.identity(&event.key, &event.key_span);
         let settings = event.value.get("Properties");
-        let polled = |kind, key| {
-            let (source, settings) = (settings.get(key), settings.clone());
-            Polled { kind, source, settings, poller: Poller::Mapping }
-        };
+        let polled = |kind, key| Polled::by_mapping(kind, settings.get(key), settings.clone());
         let stream = |kind, key| polled(SourceKind::Stream(kind), key);
         let rule = |scheduled| Sender::Rule { scheduled, delivery: delivery_policy(&settings) };
         let kind = event.value.get("Type").settled().unwrap_or_default();
@@ -111,12 +109,32 @@ impl<'a> Linker<'a> {
                 return Vec::new();
             }
         };
+        let feed = match &*kind {
+            "SNS" => self.topic_feed(&identity, &settings, &sender),
+            "S3" => bucket_feed(&settings),
+            _ => bus_feed(&settings),
+        };
         let schedule = settings.get("Schedule").or(|| settings.get("ScheduleExpression"));
         vec![
             Link::new(&identity, sender)
+                .fed_by(feed)
                 .scheduled_by(&schedule)
                 .disabled_if(is_disabled(&settings)),
         ]
+    }
+
+    /// What an `SNS` event's function listens to: the topic, or the queue that is subscribed to it.
+    fn topic_feed(
+        &mut self,
+        event: &Identity,
+        settings: &Property<'a>,
+        sender: &Sender,
+    ) -> Option<Feed> {
+        let topic = feed(AddressKind::Topic, &settings.get("Topic"), topic_filter(settings));
+        let Sender::Queue { queue: Some(id), .. } = sender else { return topic };
+        let source = Address::new(AddressKind::Queue, &self.app.queues[id.0].inbox.deployed_name);
+        self.pass_on(event, topic, Some(source.clone()));
+        Some(Feed { source, filter: Filter::Everything, span: event.span.clone() })
     }
 
     /// With `SqsSubscription` the function polls a queue, which SAM makes if none is named.
@@ -174,6 +192,15 @@ impl<'a> Linker<'a> {
         }
         api
     }
+}
+
+fn bucket_feed(settings: &Property<'_>) -> Option<Feed> {
+    let mut feed = feed(AddressKind::Bucket, &settings.get("Bucket"), object_filter(settings))?;
+    // SAM takes a bare logical id too.
+    if let Some(bucket) = settings.scope.resource(&feed.source.name) {
+        feed.source.name = bucket.deployed_name().to_string();
+    }
+    Some(feed)
 }
 
 fn cognito_links(identity: &Identity, settings: &Property<'_>) -> Vec<Link> {

@@ -125,6 +125,9 @@ impl<'a> Linker<'a> {
             }
         }
         match resource.kind {
+            "AWS::S3::Bucket" | "Custom::S3BucketNotifications" => {
+                self.bucket_notifications(resource)
+            }
             "AWS::SES::ReceiptRule" => self.receipt_rule(resource),
             "AWS::Serverless::GraphQLApi" => self.graphql_data_sources(resource),
             _ => {}

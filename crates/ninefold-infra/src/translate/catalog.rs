@@ -12,8 +12,12 @@ pub(crate) enum Named {
     Api,
     ApiDestination,
     BatchJob,
+    Bucket,
+    Bus,
     Function,
     GlueJob,
+    Key,
+    KeyAlias,
     Layer,
     Policy,
     Queue,
@@ -25,18 +29,22 @@ pub(crate) enum Named {
 }
 
 impl Named {
-    fn of(kind: &str) -> Option<Self> {
+    pub(super) fn of(kind: &str) -> Option<Self> {
         Some(match kind.strip_prefix("AWS::")? {
             "ApiGatewayV2::Api" | "Serverless::WebSocketApi" => Self::Api,
             "Batch::JobDefinition" => Self::BatchJob,
             "DynamoDB::Table" | "DynamoDB::GlobalTable" => Self::Table,
             "Events::ApiDestination" => Self::ApiDestination,
+            "Events::EventBus" => Self::Bus,
             "Glue::Job" => Self::GlueJob,
             "IAM::ManagedPolicy" => Self::Policy,
             "IAM::Role" => Self::Role,
+            "KMS::Alias" => Self::KeyAlias,
+            "KMS::Key" => Self::Key,
             "Kinesis::Stream" => Self::Stream,
             "Lambda::Function" | "Serverless::Function" => Self::Function,
             "Lambda::LayerVersion" | "Serverless::LayerVersion" => Self::Layer,
+            "S3::Bucket" => Self::Bucket,
             "SNS::Topic" => Self::Topic,
             "SQS::Queue" => Self::Queue,
             "StepFunctions::StateMachine" | "Serverless::StateMachine" => Self::Workflow,
@@ -49,11 +57,12 @@ impl Named {
         if matches!(self, Self::BatchJob | Self::GlueJob) { Self::Function } else { self }
     }
 
-    fn name_in(self, reference: &str) -> &str {
+    pub(super) fn name_in(self, reference: &str) -> &str {
         match self {
             Self::Function => FunctionName::parse(reference).name,
             // In IAM a path comes before the name.
             Self::Role | Self::Policy => reference.rsplit('/').next().unwrap_or(reference),
+            Self::KeyAlias => reference.find("alias/").map_or(reference, |at| &reference[at..]),
             _ => name_in_arn(reference),
         }
     }
@@ -86,6 +95,10 @@ impl<'a> Catalog<'a> {
     /// `reference` is a name, an ARN or a queue URL.
     pub(crate) fn position(&self, kind: Named, reference: &str, from: &Identity) -> Option<usize> {
         self.names.get(&kind)?.find(kind.name_in(reference.trim()), from)
+    }
+
+    pub(crate) fn position_of(&self, kind: Named, resource: Resource<'_>) -> Option<usize> {
+        self.all(kind).binary_search_by_key(&resource.declaration(), |it| it.declaration()).ok()
     }
 
     pub(crate) fn find(

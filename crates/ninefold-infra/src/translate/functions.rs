@@ -15,6 +15,7 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
     let (host, timeout) = host_and_timeout(resource);
     let dead_letter = resource.get("DeadLetterQueue").or(|| resource.get("DeadLetterConfig"));
     let config = resource.get("EventInvokeConfig");
+    let recursion = resource.get("RecursiveLoop");
     let is_sam = resource.kind == "AWS::Serverless::Function";
     let own_settings = (is_sam && config.may_be_set()).then(|| {
         async_settings(&config, published_alias(resource).as_deref(), config.span().clone())
@@ -26,6 +27,7 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
         host,
         timeout,
         reserved_concurrency: resource.get("ReservedConcurrentExecutions").count(),
+        allows_recursion: recursion.is("Allow").then(|| recursion.span().clone()),
         async_settings: own_settings.into_iter().collect(),
         dead_letter: destination(&dead_letter.get("TargetArn")),
         granted_services: grants.of_function(&context.catalog, resource, &identity),

@@ -1,5 +1,6 @@
 //! Turns the resources of every stack into the model's functions, workflows, queues and triggers.
 
+mod access;
 mod catalog;
 mod connectors;
 mod dead_letters;
@@ -9,6 +10,7 @@ mod grants;
 mod monitoring;
 mod programs;
 mod queues;
+mod statements;
 mod tables;
 mod workflows;
 
@@ -69,13 +71,15 @@ pub(crate) fn translate<'a>(
             "AWS::Lambda::EventInvokeConfig" => {
                 functions::attach_async_settings(&context, resource, &mut app);
             }
-            "AWS::CloudWatch::Alarm" => app.alarms.push(monitoring::alarm(resource)),
+            "AWS::CloudWatch::Alarm" | "AWS::CloudWatch::CompositeAlarm" => {
+                app.alarms.push(monitoring::alarm(resource))
+            }
             _ => {}
         }
         app.suppressions.extend(monitoring::suppressions(resource));
-        dead_letters::mark(catalog, resource, &mut app);
         remark_if_unread(resource, remarks);
     }
+    dead_letters::add_routes(catalog, &resources, &mut app);
     hops::link(&context, &resources, &mut app);
     app
 }

@@ -1,13 +1,15 @@
 //! CloudWatch alarms, and the findings that a resource's metadata sets aside.
 
-use ninefold_model::{Alarm, Metric, Suppression};
+use ninefold_model::{Address, Alarm, Metric, Suppression};
 
 use crate::evaluate::{Property, Resource};
 
 pub(super) fn alarm(resource: Resource<'_>) -> Alarm {
     let queries = resource.get("Metrics").items();
     let queried = queries.iter().map(|query| query.get("MetricStat").get("Metric"));
+    let actions = resource.get("AlarmActions").items();
     Alarm {
+        notifies: actions.iter().filter_map(|arn| Address::of_arn(&arn.text()?)).collect(),
         identity: resource.identity(),
         metrics: queried.chain([resource.properties()]).filter_map(|it| metric(&it)).collect(),
         expressions: queries.iter().filter_map(|query| query.get("Expression").string()).collect(),

@@ -19,6 +19,8 @@ pub struct Function {
     pub program: Program,
     pub timeout: Given<Duration>,
     pub reserved_concurrency: Given<u64>,
+    /// Where Lambda's detection of recursive loops is turned off, if it is.
+    pub allows_recursion: Option<Span>,
     pub async_settings: Vec<AsyncSettings>,
     /// The function's own dead-letter queue or topic.
     pub dead_letter: Option<Destination>,

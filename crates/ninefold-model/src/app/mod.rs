@@ -1,5 +1,6 @@
 //! An application as readers describe it, free of any input format.
 
+mod address;
 mod call;
 mod conduct;
 mod failure;
@@ -7,13 +8,16 @@ mod function;
 mod inbox;
 mod monitoring;
 mod package;
+mod permission;
 mod schedule;
+mod subscription;
 mod table;
 mod trigger;
 mod workflow;
 
 use ninefold_syntax::Span;
 
+pub use address::*;
 pub use call::*;
 pub use conduct::*;
 pub use failure::*;
@@ -21,7 +25,9 @@ pub use function::*;
 pub use inbox::*;
 pub use monitoring::*;
 pub use package::*;
+pub use permission::*;
 pub use schedule::*;
+pub use subscription::*;
 pub use table::*;
 pub use trigger::*;
 pub use workflow::*;
@@ -37,6 +43,8 @@ pub struct App {
     pub topics: Vec<Topic>,
     pub tables: Vec<Table>,
     pub triggers: Vec<Trigger>,
+    pub subscriptions: Vec<Subscription>,
+    pub failure_routes: Vec<FailureRoute>,
     pub alarms: Vec<Alarm>,
     pub suppressions: Vec<Suppression>,
     pub gaps: Vec<Gap>,

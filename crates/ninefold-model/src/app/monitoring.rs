@@ -2,7 +2,7 @@
 
 use ninefold_syntax::Span;
 
-use crate::Identity;
+use crate::{Address, Identity};
 
 #[derive(Clone, Debug)]
 pub struct Alarm {
@@ -10,6 +10,8 @@ pub struct Alarm {
     pub metrics: Vec<Metric>,
     /// Its metric math and Metrics Insights queries.
     pub expressions: Vec<String>,
+    /// The topics and functions that it tells when it goes off.
+    pub notifies: Vec<Address>,
 }
 
 /// Texts have markers as in [`Text`](crate::Text).
