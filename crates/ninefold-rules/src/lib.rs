@@ -2,6 +2,7 @@
 
 mod calls;
 mod causes;
+mod flows;
 mod rules;
 
 use std::collections::HashSet;

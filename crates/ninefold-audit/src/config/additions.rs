@@ -115,6 +115,7 @@ impl<'a> Additions<'a> {
                 reserved_concurrency: Given::Unset,
                 async_settings: Vec::new(),
                 dead_letter: None,
+                allows_recursion: None,
                 granted_services: Vec::new(),
                 calls: None,
                 batch_reply: None,

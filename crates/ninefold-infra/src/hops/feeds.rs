@@ -1,7 +1,7 @@
 //! What each link listens to and through which filter, including the links that run no code.
 
 use ninefold_model::{
-    Address, AddressKind, Comparison, Feed, FieldTest, Filter, Identity, Subscription,
+    Address, AddressKind, Feed, FieldMatch, FieldTest, Filter, Identity, Subscription,
 };
 
 use super::Linker;
@@ -87,16 +87,16 @@ fn add_tests(tests: &mut Vec<FieldTest>, prefix: &str, pattern: &Property<'_>) {
     }
 }
 
-fn comparison(item: &Property<'_>) -> Option<Comparison> {
+fn comparison(item: &Property<'_>) -> Option<FieldMatch> {
     if !item.is_map() {
-        return item.string().map(Comparison::Equals);
+        return item.string().map(FieldMatch::Equals);
     }
     let operator = item.members().into_iter().next().filter(|it| !it.value.is_map())?;
     let mut operands: Vec<_> = operator.value.items().iter().filter_map(Property::string).collect();
     match &*operator.key {
-        "prefix" => operands.pop().map(Comparison::Prefix),
-        "suffix" => operands.pop().map(Comparison::Suffix),
-        "anything-but" => Some(Comparison::AnythingBut(operands)),
+        "prefix" => operands.pop().map(FieldMatch::Prefix),
+        "suffix" => operands.pop().map(FieldMatch::Suffix),
+        "anything-but" => Some(FieldMatch::AnythingBut(operands)),
         _ => None,
     }
 }

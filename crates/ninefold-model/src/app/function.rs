@@ -57,6 +57,11 @@ impl Function {
     pub fn timeout_or_default(&self) -> Valued<Duration> {
         self.timeout.clone().or_default(Duration::from_secs(3))
     }
+
+    /// Settings cover only the alias or version that they are made for. `$LATEST` is `None`.
+    pub fn async_settings_for(&self, qualifier: Option<&str>) -> Option<&AsyncSettings> {
+        self.async_settings.iter().find(|settings| settings.qualifier.as_deref() == qualifier)
+    }
 }
 
 impl Program {
@@ -107,6 +112,9 @@ pub struct Bundler {
     /// Packages left out of the bundle. A pattern may end in `*`.
     pub external: Vec<String>,
 }
+
+/// How long Lambda keeps an asynchronous event unless it is told otherwise.
+pub const ASYNC_EVENT_AGE: Duration = Duration::from_hours(6);
 
 /// How Lambda treats asynchronous invocations of one qualifier.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ninefold_syntax::Span;
 
-use crate::{App, Destination, Directory, Given, Identity, name_in_arn};
+use crate::{App, Destination, Directory, Given, Identity, Valued, name_in_arn};
 
 /// What queues and topics have in common.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,17 @@ pub struct Inbox {
     pub deployed_name: String,
     pub is_fifo: Given<bool>,
     pub content_based_deduplication: Given<bool>,
+}
+
+impl Inbox {
+    /// Whether it is FIFO, if that can be told.
+    pub fn fifo_if_known(&self) -> Option<bool> {
+        match self.is_fifo {
+            Given::Unset => Some(false),
+            Given::Set(is_fifo, _) => Some(is_fifo),
+            Given::Unknown(..) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +39,17 @@ pub struct Queue {
 }
 
 impl Queue {
+    pub const DEFAULT_VISIBILITY: Duration = Duration::from_secs(30);
+    pub const DEFAULT_RETENTION: Duration = Duration::from_hours(4 * 24);
+
+    pub fn visibility_or_default(&self) -> Valued<Duration> {
+        self.visibility_timeout.clone().or_default(Self::DEFAULT_VISIBILITY)
+    }
+
+    pub fn retention_or_default(&self) -> Valued<Duration> {
+        self.retention.clone().or_default(Self::DEFAULT_RETENTION)
+    }
+
     /// A queue that sets nothing.
     pub fn plain(identity: Identity, deployed_name: String) -> Self {
         Self {

@@ -41,11 +41,11 @@ pub struct FieldTest {
     /// Dotted: `detail.bucket.name`.
     pub path: String,
     /// Those of its comparisons that are understood.
-    pub any_of: Vec<Comparison>,
+    pub any_of: Vec<FieldMatch>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Comparison {
+pub enum FieldMatch {
     Equals(String),
     Prefix(String),
     Suffix(String),
@@ -95,11 +95,11 @@ impl Filter {
         let tests = patterns.iter().flatten().filter(|test| test.path == path);
         tests
             .flat_map(|test| &test.any_of)
-            .any(|comparison| matches!(comparison, Comparison::Equals(asked) if asked == value))
+            .any(|comparison| matches!(comparison, FieldMatch::Equals(asked) if asked == value))
     }
 }
 
-impl Comparison {
+impl FieldMatch {
     fn surely_holds(&self, value: &str) -> bool {
         match self {
             Self::Equals(expected) => value == expected,

@@ -128,6 +128,13 @@ pub struct Polling {
     pub stream_settings: Vec<(String, Span)>,
 }
 
+impl Polling {
+    /// A pipe with a batch window hides a message for a time of its own, whatever the queue says.
+    pub fn sets_visibility(&self) -> bool {
+        self.poller != Poller::Mapping && self.batch_window.value().is_some_and(|it| !it.is_zero())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Poller {
     Mapping,

@@ -8,8 +8,8 @@ use super::polling;
 use super::routes::Route;
 use crate::{
     App, Backoff, Behaviour, Cdn, Count, DeliveryPolicy, Function, GatewayKind, Given, Host,
-    HttpDeliveryPolicy, Invocation, Knob, Layer, Matcher, Origin, Outcome, Policy, Poller, Role,
-    Schedule, Sender, Service, Symptom, Target, Trigger, Valued,
+    HttpDeliveryPolicy, Invocation, Knob, Layer, Matcher, Origin, Outcome, Policy, Poller, Queue,
+    Role, Schedule, Sender, Service, Symptom, Target, Trigger, Valued,
 };
 
 /// What one hop does when nothing is set.
@@ -102,11 +102,11 @@ const HOUR: u64 = 3_600;
 
 const ASYNC: PlatformDefault =
     hop("Lambda, async", 3, "errors and timeouts", "Lambda guide, asynchronous invocation")
-        .aged(6 * HOUR);
+        .aged(crate::ASYNC_EVENT_AGE.as_secs());
 pub(super) const QUEUE: PlatformDefault =
     hop("SQS", 1, "errors, timeouts, reported items", "Lambda guide, SQS error handling")
         .without_limit()
-        .aged(96 * HOUR);
+        .aged(Queue::DEFAULT_RETENTION.as_secs());
 pub(super) const STREAM: PlatformDefault =
     hop("stream poller", 1, "errors, timeouts, reported items", "Lambda guide, stream errors")
         .without_limit()
@@ -238,8 +238,7 @@ pub(super) fn own_call(app: &App, trigger: &Trigger) -> Option<(CallSite, Route)
 
 /// Lambda's own queue in front of one version or alias.
 pub(super) fn asynchronous(function: &Function, qualifier: Option<&str>) -> Layer {
-    let settings =
-        function.async_settings.iter().find(|settings| settings.qualifier.as_deref() == qualifier);
+    let settings = function.async_settings_for(qualifier);
     let (retries, age) = settings
         .map(|found| (found.retries.clone(), found.max_event_age.clone()))
         .unwrap_or_default();

@@ -10,7 +10,6 @@ use crate::{
     Poller, Polling, Queue, Role, Sender, Spoken, Stream, StreamKind, Trigger, Valued,
 };
 
-const DEFAULT_VISIBILITY: Duration = Duration::from_secs(30);
 /// What a pipe with a batch window sets, besides the window, whatever the queue says.
 const PIPE_VISIBILITY: Duration = Duration::from_secs(450);
 /// What AWS advises, and so the likeliest count for a queue that can't be seen.
@@ -78,12 +77,10 @@ pub(super) fn layers(app: &App, trigger: &Trigger, route: &mut Route) -> Vec<Lay
 fn receives(queue: Option<&Queue>, polling: &Polling, retries_on: Matcher) -> Layer {
     let (visibility, retention) =
         queue.map(|q| (q.visibility_timeout.clone(), q.retention.clone())).unwrap_or_default();
-    let retention = retention.or_default(QUEUE.age.unwrap_or_default());
+    let retention = retention.or_default(Queue::DEFAULT_RETENTION);
     let visibility = match polling.batch_window.value() {
-        Some(window) if polling.poller != Poller::Mapping && !window.is_zero() => {
-            PIPE_VISIBILITY.saturating_add(*window)
-        }
-        _ => visibility.or_default(DEFAULT_VISIBILITY).value,
+        Some(window) if polling.sets_visibility() => PIPE_VISIBILITY.saturating_add(*window),
+        _ => visibility.or_default(Queue::DEFAULT_VISIBILITY).value,
     };
     let advised = Count::Finite(ADVISED_RECEIVES);
     let attempts = match queue.map(|queue| &queue.redrive) {
