@@ -26,8 +26,10 @@ pub(super) fn write(
     let (changed, same): (Vec<_>, Vec<_>) = upgrade.clients.iter().partition(|it| it.changes());
     let mut kinds = fold(changed.iter().copied(), |client| (release(client), rows(client)));
     kinds.sort_by_key(|alike| Reverse(alike.iter().map(|client| gravity(client)).max()));
+    let labels = fold(&upgrade.clients, |client| client.function.label()).len();
+    let has_namesakes = labels < functions(&upgrade.clients);
     for alike in &kinds {
-        write_kind(alike, options, out)?;
+        write_kind(alike, has_namesakes, options, out)?;
     }
     let unchanged = fold(same, |client| why_unchanged(client));
     for alike in &unchanged {
@@ -52,6 +54,7 @@ pub(super) fn write(
 
 fn write_kind(
     alike: &[&ClientUpgrade],
+    has_namesakes: bool,
     options: TextOptions,
     out: &mut impl Write,
 ) -> io::Result<()> {
@@ -69,6 +72,14 @@ fn write_kind(
     for group in shown {
         let names = names(group.iter().map(|client| &client.function), options);
         writeln!(out, "  {}: {}", paint(STRONG, &names), per_event(group[0]))?;
+        if has_namesakes {
+            let first = &group[0].function;
+            writeln!(
+                out,
+                "{}",
+                paint(FAINT, &format!("    {} is in {}", first.label(), first.span))
+            )?;
+        }
         for (level, effect) in effects(group[0]) {
             let style = if level == Level::Note { PLAIN } else { style::of_level(level) };
             writeln!(out, "    {}", paint(style, &effect))?;
@@ -181,6 +192,8 @@ fn effects(client: &ClientUpgrade) -> Vec<(Level, String)> {
 fn fit(old: Option<&Overrun>, new: Option<&Overrun>) -> Option<(Level, &'static str, String)> {
     let (level, verdict, verb, overrun) = match (old, new) {
         (None, None) => return None,
+        // No release has a say in retries without end.
+        (Some(old), Some(new)) if old.sleeps.min(new.sleeps) == Duration::MAX => return None,
         (None, Some(new)) => (Level::Warning, "no longer fits", "pass", new),
         (Some(_), Some(new)) => (Level::Note, "still does not fit", "pass", new),
         (Some(old), None) => (Level::Note, "now fits", "used to pass", old),

@@ -145,6 +145,15 @@ fn it_says_why_nothing_changes() {
 }
 
 #[test]
+fn functions_of_one_name_are_told_apart() {
+    let project = behind_api("").with("requirements.txt", "");
+    let template = std::fs::read_to_string(project.path().join("template.yaml")).unwrap();
+    let report = text(&project.with("twin.yaml", template));
+    let wanted = "  Worker (x2): 5 -> 3 attempts at worst\n    Worker is in template.yaml:5\n";
+    assert!(report.contains(wanted), "{report}");
+}
+
+#[test]
 fn the_field_is_there_only_when_asked_for() {
     assert_eq!(behind_api("").json().0.get("sdk_upgrade"), None);
 }

@@ -135,7 +135,9 @@ impl<'a> Excess<'a> {
 
     fn topic(&self) -> String {
         let holder = match self.bucket.holder {
-            Holder::Resource { name, .. } => Some(name),
+            Holder::Resource { name, deployment: None } => Some(name),
+            // The end of a marker numbers its stack, which changes as templates are added.
+            Holder::Resource { name, .. } => name.split('_').next(),
             Holder::Reservation { .. } => Some("reserved"),
             Holder::Account | Holder::Call(_) => None,
         };
