@@ -34,6 +34,9 @@ pub(crate) fn narrow(name: &str, app: &App, report: &mut Report) -> Result<(), E
         comparison.known.retain(concerns);
         comparison.gone = 0;
     }
+    if let Some(checklists) = &mut report.checklists {
+        checklists.retain(|checklist| chosen.contains(&checklist.function));
+    }
     if let Some(upgrade) = &mut report.sdk_upgrade {
         upgrade.clients.retain(|client| chosen.contains(&client.function));
         upgrade.not_compared.retain(|function| chosen.contains(function));

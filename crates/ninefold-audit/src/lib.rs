@@ -53,6 +53,8 @@ pub struct Request {
     pub update_baseline: bool,
     /// Also work out what the 2026 retry defaults change.
     pub sdk_upgrade: bool,
+    /// Also judge each function on the seven points.
+    pub checklist: bool,
     /// Report only on the function or workflow of this name.
     pub function: Option<String>,
 }
@@ -116,6 +118,9 @@ fn run(request: &Request) -> Result<Report, Error> {
     report.gaps.iter_mut().for_each(remedies::for_infrastructure);
     let context = Context { app: &app, analysis: &analysis, options: &options };
     report.findings = ninefold_rules::check(context);
+    report.checklists = request
+        .checklist
+        .then(|| ninefold_rules::checklists(context, &report.findings, &report.gaps));
     config.set_levels(&mut report.findings);
     report.suppressed =
         suppress::apply(&mut report.findings, &app, &scope, &config, report.has_rates);

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::Span;
 
-use crate::{Chain, Count, Explanation, Gap, Identity, Problem, SdkUpgrade};
+use crate::{Chain, Checklist, Count, Explanation, Gap, Identity, Problem, SdkUpgrade};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
@@ -200,6 +200,8 @@ pub struct Report {
     pub has_rates: bool,
     /// Set if it was asked for.
     pub sdk_upgrade: Option<SdkUpgrade>,
+    /// Set if it was asked for.
+    pub checklists: Option<Vec<Checklist>>,
     /// The repository, or outside one the widest folder that could be read.
     pub root: Utf8PathBuf,
     pub working_directory: Utf8PathBuf,

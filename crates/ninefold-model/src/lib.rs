@@ -6,6 +6,7 @@
 mod app;
 mod backoff;
 mod chains;
+mod checklist;
 mod count;
 mod counting;
 mod explanation;
@@ -32,6 +33,7 @@ pub use chains::{
     Analysis, CallSite, CallerKind, Chain, Effect, Entry, Factor, Hop, Link, Maker,
     PLATFORM_DEFAULTS, PlatformDefault, Route, StartedBy,
 };
+pub use checklist::{Checklist, Evidence, Point, Status};
 pub use count::Count;
 pub use counting::{Part, Tally};
 pub use explanation::Explanation;

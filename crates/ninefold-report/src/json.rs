@@ -1,5 +1,6 @@
 //! The JSON report. `docs/audit.md` describes its fields.
 
+mod checklist;
 mod upgrade;
 
 use std::io::{self, Write};
@@ -28,6 +29,10 @@ pub fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {
             updated: comparison.updated,
         }),
         quotas_checked: report.has_rates,
+        checklist: report
+            .checklists
+            .as_ref()
+            .map(|all| all.iter().map(checklist::checklist).collect()),
         sdk_upgrade: report.sdk_upgrade.as_ref().map(upgrade::upgrade),
         not_analysed: report.gaps.iter().map(gap).collect(),
         errors: report.problems.iter().map(problem).collect(),
@@ -52,6 +57,8 @@ struct Document<'a> {
     suppressed: Vec<JsonSuppressed<'a>>,
     baseline: Option<JsonBaseline<'a>>,
     quotas_checked: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checklist: Option<Vec<checklist::JsonChecklist<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sdk_upgrade: Option<upgrade::JsonUpgrade<'a>>,
     not_analysed: Vec<JsonGap<'a>>,
@@ -104,9 +111,16 @@ struct JsonChain<'a> {
     assumptions: &'a [String],
     configured: JsonCount,
     reachable: Reachable,
+    safe_to_repeat: JsonSafety,
     route: Vec<JsonLink<'a>>,
     layers: Vec<JsonLayer<'a>>,
     timeouts: Vec<JsonTimeout<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonSafety {
+    verdict: &'static str,
+    reason: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -175,6 +189,7 @@ fn chain(chain: &Chain) -> JsonChain<'_> {
         service: call.service.as_deref(),
         operation: call.operation.as_deref(),
         call: call.span.as_ref().map(place),
+        safe_to_repeat: JsonSafety { verdict: chain.safety.name(), reason: chain.safety.reason() },
         assumed: chain.is_assumed(),
         assumptions: &chain.assumptions,
         configured: JsonCount(chain.tally.configured),

@@ -2,12 +2,15 @@
 
 mod calls;
 mod causes;
+mod checklist;
 mod flows;
 mod rules;
 
 use std::collections::HashSet;
 
 use ninefold_model::{Analysis, App, Explanation, Finding, Function, FunctionId, Options};
+
+pub use self::checklist::checklists;
 
 /// All that a rule may look at.
 #[derive(Clone, Copy)]

@@ -71,6 +71,10 @@ pub(crate) struct Audit {
     #[arg(long, value_name = "FILE")]
     pub(crate) quotas: Vec<Utf8PathBuf>,
 
+    /// Show seven points for each function as met, not met or unknown, as text or in the JSON
+    #[arg(long)]
+    pub(crate) checklist: bool,
+
     /// Show what moving each SDK to the 2026 retry defaults changes, as text or in the JSON
     #[arg(long)]
     pub(crate) sdk_upgrade: bool,

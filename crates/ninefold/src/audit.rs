@@ -48,6 +48,7 @@ fn request(options: &Audit) -> anyhow::Result<Request> {
         quotas: options.quotas.clone(),
         baseline: options.baseline.clone(),
         update_baseline: options.update_baseline,
+        checklist: options.checklist,
         sdk_upgrade: options.sdk_upgrade,
         function: options.function.clone(),
     })

@@ -10,12 +10,16 @@ use crate::arn::embedded_names;
 use crate::evaluate::Resource;
 
 /// The starts of types that grant, watch, describe or hold a function, and never invoke it.
-const NOT_HOPS: &str = "ApiGateway:: ApiGatewayV2:: AppSync:: ApplicationAutoScaling:: \
-    ApplicationInsights:: AutoScaling:: Batch:: CloudFormation::Stack CloudTrail:: CloudWatch:: \
-    CodeBuild:: CodeDeploy:: DynamoDB:: EC2:: ECS:: Events:: Glue::Job IAM:: KMS:: Lambda:: Logs:: \
-    Oam:: RAM:: ResourceGroups:: Route53:: S3::Bucket SNS:: SQS:: SSM::Parameter \
-    SecretsManager::Secret SecretsManager::ResourcePolicy Serverless:: StepFunctions:: XRay:: \
-    Custom::LogRetention Custom::CrossRegionExport CDK::Metadata";
+#[rustfmt::skip]
+const NOT_HOPS: &[&str] = &[
+    "ApiGateway::", "ApiGatewayV2::", "AppSync::", "ApplicationAutoScaling::",
+    "ApplicationInsights::", "AutoScaling::", "Batch::", "CloudFormation::Stack", "CloudTrail::",
+    "CloudWatch::", "CodeBuild::", "CodeDeploy::", "DynamoDB::", "EC2::", "ECS::", "Events::",
+    "Glue::Job", "IAM::", "KMS::", "Lambda::", "Logs::", "Oam::", "RAM::", "ResourceGroups::",
+    "Route53::", "S3::Bucket", "SNS::", "SQS::", "SSM::Parameter", "SecretsManager::Secret",
+    "SecretsManager::ResourcePolicy", "Serverless::", "StepFunctions::", "XRay::",
+    "Custom::LogRetention", "Custom::CrossRegionExport", "CDK::Metadata",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mentioned {
@@ -27,7 +31,7 @@ impl<'a> Linker<'a> {
     /// The triggers from `first_trigger` on are those that the resource has just been given.
     pub(super) fn remark_on_mentions(&mut self, resource: Resource<'a>, first_trigger: usize) {
         let kind = resource.kind.strip_prefix("AWS::").unwrap_or(resource.kind);
-        if NOT_HOPS.split(' ').any(|start| kind.starts_with(start)) {
+        if NOT_HOPS.iter().any(|start| kind.starts_with(start)) {
             return;
         }
         let identity = resource.identity();

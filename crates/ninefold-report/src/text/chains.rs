@@ -11,7 +11,7 @@ use ninefold_model::{
 use ninefold_syntax::Span;
 
 use super::TextOptions;
-use super::calls::call_name;
+use super::calls::{call_name, verdict};
 use super::style::{self, FAINT, PLAIN, STRONG, paint};
 use super::table::{self, Row};
 
@@ -166,9 +166,12 @@ fn write_table(
     }
     let shown =
         if group.len() == CALLS_SHOWN + 1 { group.len() } else { options.at_most(CALLS_SHOWN) };
-    for call in group.iter().take(shown).map(|chain| &chain.call) {
+    for Chain { call, safety, .. } in group.iter().take(shown) {
         let at = call.span.as_ref().map(|span| place(span, options)).unwrap_or_default();
-        rows.push(Row::new(PLAIN, [call_name(call), String::new(), String::new(), at]));
+        rows.push(Row::new(
+            PLAIN,
+            [call_name(call), String::new(), verdict(safety).to_owned(), at],
+        ));
     }
     if group.len() > shown {
         rows.push(Row::new(

@@ -4,6 +4,7 @@
 
 mod calls;
 mod chains;
+mod checklist;
 mod findings;
 mod style;
 mod summary;
@@ -30,11 +31,16 @@ pub struct TextOptions {
 }
 
 pub fn write_text(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+    if let Some(checklists) = &report.checklists {
+        checklist::write(checklists, options, out)?;
+    }
     if let Some(changes) = &report.sdk_upgrade {
         return upgrade::write(changes, report.fails(), options, out);
     }
-    chains::write(report, options, out)?;
-    findings::write(report, options, out)?;
+    if report.checklists.is_none() {
+        chains::write(report, options, out)?;
+        findings::write(report, options, out)?;
+    }
     summary::write(report, options, out)
 }
 

@@ -2,7 +2,7 @@
 
 mod code;
 mod counts;
-mod failures;
+pub(crate) mod failures;
 mod feedback;
 mod quotas;
 mod repeats;

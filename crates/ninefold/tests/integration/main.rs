@@ -4,6 +4,7 @@ mod adoption;
 mod bad_input;
 mod cases;
 mod cdk;
+mod checklist;
 mod command_line;
 mod count_rules;
 mod measured;
