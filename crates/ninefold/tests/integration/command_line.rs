@@ -35,7 +35,9 @@ fn colour_changes_nothing_but_colour() {
 fn the_exit_status_follows_fail_on() {
     assert_eq!(example(&[]).status, Some(0));
     assert_eq!(example(&["--fail-on", "warning"]).status, Some(1));
-    assert_eq!(example(&["--fail-on", "warning", "--max-attempts", "60"]).status, Some(0));
+    let multiplies =
+        |limit| example(&["--max-attempts", limit]).stdout.contains("retry-multiplication");
+    assert!(multiplies("59") && !multiplies("60"));
     assert_eq!(example(&["--var", "PaymentReceives=10"]).status, Some(1));
     assert_eq!(example(&["--var", "PaymentReceives=10", "--fail-on", "never"]).status, Some(0));
 }
