@@ -6,7 +6,7 @@
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use ninefold_model::{SortedText, Symptom};
 
@@ -18,14 +18,21 @@ const WAITERS: SortedText = SortedText(include_str!("../../data/waiters.txt"));
 const RESOURCES: SortedText = SortedText(include_str!("../../data/resources.txt"));
 
 /// Its rows are too long to search on every call of every trial.
-static OPERATIONS_BY_SERVICE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+static OPERATIONS_BY_SERVICE: LazyLock<HashMap<&str, Operations>> = LazyLock::new(|| {
     OPERATIONS
         .0
         .lines()
         .filter(|row| !row.starts_with('#'))
         .filter_map(|row| row.split_once(' '))
+        .map(|(service, row)| (service, Operations { row, by_folded_name: OnceLock::new() }))
         .collect()
 });
+
+/// One service's operations, which are indexed when first wanted.
+struct Operations {
+    row: &'static str,
+    by_folded_name: OnceLock<HashMap<String, &'static str>>,
+}
 
 /// What a member of one of boto3's resource classes does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +66,9 @@ pub(crate) fn operation(service: &str, method: &str) -> Option<&'static str> {
     if method.starts_with('_') {
         return None;
     }
-    let method = folded(method);
-    OPERATIONS_BY_SERVICE
-        .get(service)?
-        .split(' ')
-        .find(|operation| operation.eq_ignore_ascii_case(&method))
+    let Operations { row, by_folded_name } = OPERATIONS_BY_SERVICE.get(service)?;
+    let index = || row.rsplit(' ').map(|name| (name.to_ascii_lowercase(), name)).collect();
+    by_folded_name.get_or_init(index).get(&folded(method)).copied()
 }
 
 /// The operation that a waiter, named in any case style, polls.

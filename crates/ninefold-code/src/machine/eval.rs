@@ -214,12 +214,15 @@ impl Machine<'_> {
 
     /// The nearest scope that has a variable.
     pub(super) fn scope_of(&self, name: &str) -> Option<ObjectId> {
+        self.scopes().find(|&scope| self.heap.field(scope, name).is_some())
+    }
+
+    fn scopes(&self) -> impl Iterator<Item = ObjectId> {
         std::iter::successors(Some(self.here.scope), |&scope| self.heap.get(scope).parent)
-            .find(|&scope| self.heap.field(scope, name).is_some())
     }
 
     pub(super) fn lookup(&self, name: &str) -> Option<&Value> {
-        self.heap.field(self.scope_of(name)?, name)
+        self.scopes().find_map(|scope| self.heap.field(scope, name))
     }
 
     fn variable(&mut self, name: &Name, at: At) -> Flow {
