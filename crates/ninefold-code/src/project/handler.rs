@@ -32,7 +32,7 @@ pub(super) struct Handler {
     pub layout: Layout,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Runtime {
     Python,
     Node,
@@ -45,6 +45,18 @@ pub(super) struct Target<'h> {
     pub module: String,
     export: &'h str,
 }
+
+/// All that decides which files may be a handler's. Functions that agree on it share one search.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Query {
+    layout: Layout,
+    runtime: Runtime,
+    module: String,
+    entry_point: Option<String>,
+}
+
+/// Files that may be the handler's, best first, each with the folder that its code starts from.
+pub(super) type Candidates = Vec<(Utf8PathBuf, Utf8PathBuf)>;
 
 pub(super) fn find(repository: &Repository, function: &Function) -> Result<Handler, Unreadable> {
     let program = &function.program;
@@ -146,8 +158,17 @@ impl Search<'_> {
         Err(failure.unwrap_or_else(|| self.explain_absence(code)))
     }
 
-    /// Files that may be the handler's, best first, each with the folder that its code starts from.
-    fn candidates(&self, code: &Utf8Path, target: &Target) -> Vec<(Utf8PathBuf, Utf8PathBuf)> {
+    fn candidates(&self, code: &Utf8Path, target: &Target) -> Candidates {
+        let query = Query {
+            layout: Layout::new(self.repository, self.program, Some(code)),
+            runtime: target.runtime,
+            module: target.module.clone(),
+            entry_point: self.entry_point(target).map(str::to_owned),
+        };
+        self.repository.known.handlers.get(&query, || self.search(code, &query.layout, target))
+    }
+
+    fn search(&self, code: &Utf8Path, layout: &Layout, target: &Target) -> Candidates {
         let repository = self.repository;
         if let (Some(language), Some(folder)) = (Language::of(code), code.parent())
             && repository.is_file(code)
@@ -155,7 +176,7 @@ impl Search<'_> {
             let fits = (language == Language::Python) == (target.runtime == Runtime::Python);
             return fits.then(|| (folder.to_owned(), code.to_owned())).into_iter().collect();
         }
-        let deployed = self.deployed_file(code, target);
+        let deployed = self.deployed_file(code, layout, target);
         let is_bundle = |path: &Utf8PathBuf| {
             ModuleFile::load(repository, path).is_ok_and(|file| bundle::is_bundle(&file))
         };
@@ -173,9 +194,13 @@ impl Search<'_> {
     }
 
     /// The file that the runtime, or the bundler, would load.
-    fn deployed_file(&self, root: &Utf8Path, target: &Target) -> Option<Utf8PathBuf> {
+    fn deployed_file(
+        &self,
+        root: &Utf8Path,
+        layout: &Layout,
+        target: &Target,
+    ) -> Option<Utf8PathBuf> {
         let repository = self.repository;
-        let layout = Layout::new(repository, self.program, Some(root));
         let own_module = |import| match import {
             Import::Module(file) => Some(file.source.path().to_owned()),
             _ => None,
@@ -184,7 +209,7 @@ impl Search<'_> {
             let at_path = |stem: &Utf8PathBuf| python_imports::module_at(repository, stem);
             return layout.local_paths(&target.module).iter().find_map(at_path).or_else(|| {
                 let dotted = target.module.replace('/', ".");
-                own_module(python_imports::resolve(repository, &layout, None, &dotted))
+                own_module(python_imports::resolve(repository, layout, None, &dotted))
             });
         }
         let prefer = if self.program.bundler.is_some() { Prefer::Source } else { Prefer::Output };
@@ -193,7 +218,7 @@ impl Search<'_> {
         paths
             .find_map(|path| node_imports::module_at(repository, &path, prefer))
             .filter(|path| Language::of(path).is_some())
-            .or_else(|| own_module(node_imports::in_layers(repository, &layout, &target.module)?))
+            .or_else(|| own_module(node_imports::in_layers(repository, layout, &target.module)?))
     }
 
     /// The bundler's entry whose output the handler names. The output keeps the entry's file name,
@@ -234,11 +259,11 @@ impl Search<'_> {
             self.malformed()
         } else if files.ancestors(code).next().is_none() {
             format!("its code, {shown}, is outside the repository").into()
-        } else if files.is_folder(code) {
+        } else if self.repository.is_folder(code) {
             format!("{shown} has no file for its handler, `{}`", self.name).into()
         } else if is_archive(code) {
             format!("its code is an archive, {shown}").into()
-        } else if files.is_file(code) {
+        } else if self.repository.is_file(code) {
             format!("its code, {shown}, is not source for its runtime").into()
         } else {
             let remedy = if is_cdk_asset(code) {

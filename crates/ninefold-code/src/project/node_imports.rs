@@ -77,6 +77,9 @@ pub(super) fn module_at(
         Prefer::Output => [OUTPUT_EXTENSIONS, SOURCE_EXTENSIONS],
     };
     let completed = |stem: &Utf8Path| -> Vec<Utf8PathBuf> {
+        if !repository.has_name_starting(stem) {
+            return Vec::new();
+        }
         let extensions = extensions.as_flattened().iter().chain(&["json"]);
         extensions.map(|extension| format!("{stem}.{extension}").into()).collect()
     };

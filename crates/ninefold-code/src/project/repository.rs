@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Files, Node, Source, parse_json_with_comments, parse_yaml};
 
+use super::handler::{Candidates, Query};
 use super::python_imports::SearchFolder;
 use super::toml_tree::parse_toml;
 use super::tsconfig::TsConfig;
@@ -24,6 +25,7 @@ pub(crate) struct Known {
     is_file: Cache<bool>,
     is_folder: Cache<bool>,
     documents: Cache<Option<Node>>,
+    pub(super) handlers: Cache<Candidates, Query>,
     pub(super) modules: Cache<Result<Arc<ModuleFile>, Unreadable>>,
     pub(super) tsconfigs: Cache<Option<Arc<TsConfig>>>,
     pub(super) workspaces: Cache<Option<Arc<Workspace>>>,
@@ -54,6 +56,16 @@ impl<'a> Repository<'a> {
             .binary_search_by(|listed| listed.as_str().cmp(name))
             .is_ok()
             && self.known.is_file.get(path, || self.files.is_file(path))
+    }
+
+    /// Whether the folder of a path holds a name that starts with the path's own.
+    pub(super) fn has_name_starting(&self, path: &Utf8Path) -> bool {
+        let Some((folder, start)) = path.as_str().rsplit_once(std::path::is_separator) else {
+            return false;
+        };
+        let names = self.names_in(Utf8Path::new(folder));
+        let first = names.partition_point(|name| name.as_str() < start);
+        names.get(first).is_some_and(|name| name.starts_with(start))
     }
 
     pub(crate) fn is_folder(&self, path: &Utf8Path) -> bool {

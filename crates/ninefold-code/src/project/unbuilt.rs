@@ -32,10 +32,9 @@ pub(super) fn compiled_handler(
     code: &Utf8Path,
     target: &Target,
 ) -> Option<Origin> {
-    let output = normalize(&code.join(&target.module));
-    let origin =
-        (target.runtime == Runtime::Node).then(|| compiled_from(repository, &output))??;
-    Some(rooted(code, origin))
+    let output =
+        (target.runtime == Runtime::Node).then(|| normalize(&code.join(&target.module)))?;
+    Some(rooted(code, compiled_from(repository, &output)?))
 }
 
 /// The one source file whose path mirrors that of the handler's file.
@@ -86,7 +85,9 @@ fn twins(repository: &Repository, output: &Utf8Path) -> Vec<(Utf8PathBuf, Utf8Pa
         Some("lib") => !repository.is_folder(folder),
         name => name.is_some_and(|name| OUTPUT_FOLDERS.contains(&name)),
     };
-    let folder = repository.files.ancestors(output).skip(1).find(is_output);
+    // The name is tested first, since few paths have one and it is far cheaper.
+    let is_inside = |folder: &&Utf8Path| repository.files.ancestors(folder).next().is_some();
+    let folder = output.ancestors().skip(1).find(is_output).filter(is_inside);
     let Some((project, Ok(rest))) =
         folder.and_then(|folder| Some((folder.parent()?, output.strip_prefix(folder))))
     else {
