@@ -130,8 +130,8 @@ impl Analysis<'_> {
     /// Runs one trial. Returns `None` if it never reaches the call.
     fn run(&mut self, trial: Trial, found: &Rc<Found>) -> Option<(Trial, Exit)> {
         let allowed = TRIAL_STEPS.min(self.steps_left);
-        (self.m.trial, self.m.steps_left, self.m.invoked) = (Some(trial), allowed, false);
-        self.m.restore(if found.at_start { &self.empty } else { &self.loaded });
+        self.m.steps_left = allowed;
+        self.m.begin_trial(trial, if found.at_start { &self.empty } else { &self.loaded });
         let flow = if found.at_start { self.start() } else { self.invoke() };
         self.steps_left -= allowed - self.m.steps_left;
         let mut trial = self.m.trial.take().filter(|trial| trial.failures > 0)?;

@@ -10,7 +10,7 @@ use crate::ir::Node;
 /// A branch, and the way taken at it.
 pub(super) type Turn = (Key, usize);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Paths {
     /// The turns that led to the current code.
     pub route: Vec<Turn>,
@@ -28,6 +28,7 @@ pub(super) struct Paths {
 }
 
 /// A path that jumped out of a branch while another went on. It rejoins where the jump lands.
+#[derive(Clone)]
 pub(super) struct Pending {
     pub jump: Jump,
     pub serial: usize,
@@ -266,8 +267,8 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether the call under trial lies this way.
-    pub(crate) fn is_on_route(&self, turn: Turn) -> bool {
-        self.trial.as_ref().is_some_and(|trial| trial.target.route.contains(&turn))
+    pub(crate) fn is_on_route(&mut self, turn: Turn) -> bool {
+        self.ask_target(turn.0).is_some_and(|target| target.route.contains(&turn))
     }
 
     /// In the survey, looks for calls on a path that only a failure takes, and undoes its effects.
@@ -307,18 +308,22 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn block(&mut self, statements: &[Node]) -> Flow {
-        let mut last = Value::null();
-        for (index, statement) in statements.iter().enumerate() {
-            let flow = self.eval(statement);
+        let (mut visit, mut flow) = (self.enter_block(), Ok(Value::null()));
+        for (index, statement) in statements.iter().enumerate().skip(visit.first_statement) {
+            self.offer_shortcut(&mut visit, index);
+            flow = self.eval(statement);
             let detour = self.paths.detour.take();
             if let (Err(_), Some(route)) = (&flow, detour) {
                 let rest = &statements[index + 1..];
                 let goes_on = self.aside_along(route.clone(), |machine| machine.block(rest));
                 self.paths.detour = goes_on.then_some(route);
             }
-            last = flow?;
+            if flow.is_err() {
+                break;
+            }
         }
-        Ok(last)
+        self.leave_block(&visit);
+        flow
     }
 }
 

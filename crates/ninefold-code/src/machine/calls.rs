@@ -60,10 +60,14 @@ impl Arguments {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Frame {
     closure: Rc<Closure>,
     /// The instance and the functions that it was given. With others, it is doing another job.
     job: Vec<Value>,
+    /// In a trial, what it was called with, unless it is a later round of a recursion. Some values
+    /// are compared by address, so a shortcut must restore these along with the heap.
+    arguments: Option<Rc<Arguments>>,
     context: Key,
     /// The frame below, leaving out the rounds of a recursion.
     caller: Option<usize>,
@@ -200,6 +204,7 @@ impl Machine<'_> {
         let mut frame = Frame {
             closure: closure.clone(),
             job: job.cloned().collect(),
+            arguments: None,
             context: self.key((at, closure.file, closure.function.place.start)),
             caller: index.checked_sub(1),
             first: index,
@@ -239,12 +244,8 @@ impl Machine<'_> {
             return self.run_frame(frame, arguments, at);
         }
         frame.context = self.context_of_call(closure, &arguments, frame.context, at);
-        let (context, failures) = (frame.context, frame.failures);
-        let flow = self.run_frame(frame, arguments.clone(), at);
-        if self.failures() > failures {
-            self.note_failed_call(closure, arguments, context);
-        }
-        flow
+        frame.arguments = self.trial.is_some().then(|| Rc::new(arguments.clone()));
+        self.run_frame(frame, arguments, at)
     }
 
     /// The context in which the running function was handed to `catch`, if it may have been.
@@ -284,7 +285,8 @@ impl Machine<'_> {
         let ran = ran.map(|_| Value::null());
         let mut flow = self.land(serial, ran, |jump| matches!(jump, Jump::Return(_)));
 
-        if let Some(frame) = self.frames.pop().filter(|frame| frame.rounds.count() > 1) {
+        let frame = self.frames.pop();
+        if let Some(frame) = frame.as_ref().filter(|frame| frame.rounds.count() > 1) {
             let name = function.name.as_ref().map(|name| format!("recursion in {name}"));
             let name = name.unwrap_or_else(|| "recursion".to_owned());
             let at = self.at(function.place);
@@ -301,6 +303,11 @@ impl Machine<'_> {
         flow = flow.map(|value| self.note_verdict(value, first_call));
         flow.iter().for_each(|value| self.note_returned(&closure.function, value));
         self.here = outer;
+        if let Some(Frame { arguments: Some(arguments), context, .. }) = frame
+            && self.failures() > failures
+        {
+            self.note_failed_call(&closure, Rc::unwrap_or_clone(arguments), context);
+        }
         if function.is_generator {
             self.note_lazy(at, &flow);
             flow.map(|_| self.heap.field(scope, "%yielded").cloned().into())

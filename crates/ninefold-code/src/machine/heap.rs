@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::pages::Pages;
 use super::{Lineage, Marks, Value};
 use crate::ir::Name;
 
@@ -50,7 +51,7 @@ pub(super) type Changes = BTreeMap<ObjectId, Rc<Object>>;
 
 #[derive(Clone)]
 pub(crate) struct Heap {
-    objects: Vec<Rc<Object>>,
+    objects: Pages<Rc<Object>>,
     /// For each open branch: the first object made inside it, and older objects as they were.
     journals: Vec<(ObjectId, Changes)>,
     /// Fields and items copied, which the step budget pays for.
@@ -59,13 +60,16 @@ pub(crate) struct Heap {
 
 impl Heap {
     pub(super) fn new() -> Self {
-        let shapes = [Shape::Record, Shape::Scope, Shape::List];
-        let objects = shapes.map(|shape| Rc::new(Object { shape, ..Object::default() })).into();
+        let mut objects = Pages::default();
+        for shape in [Shape::Record, Shape::Scope, Shape::List] {
+            objects.push(Rc::new(Object { shape, ..Object::default() }));
+        }
         Self { objects, journals: Vec::new(), copied: 0 }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.objects.len()
+    /// What a copy of the heap costs.
+    pub(super) fn pages(&self) -> usize {
+        self.objects.full_pages()
     }
 
     pub(super) fn ids(&self) -> impl DoubleEndedIterator<Item = ObjectId> {

@@ -54,8 +54,7 @@ impl Machine<'_> {
             return flow;
         }
         let mut running = Running { code, key: self.key(("loop", at)), at, sequence: None };
-        let loops =
-            self.trial.as_ref().map(|trial| trial.target.loops.as_slice()).unwrap_or_default();
+        let loops = self.ask_target(running.key).map(|it| it.loops.as_slice()).unwrap_or_default();
         let on_success = loops.iter().find(|(key, _)| *key == running.key).map(|&(_, it)| it);
         if let Head::Each { item, of, builds } = &code.head {
             let collection = self.eval(of)?;

@@ -21,9 +21,11 @@ mod loops;
 mod members;
 mod modules;
 mod operators;
+mod pages;
 mod replies;
 mod rounds;
 mod second_tries;
+mod shortcuts;
 mod survey;
 mod trial;
 mod value;
@@ -92,6 +94,7 @@ pub(crate) struct Machine<'a> {
     here: Here,
     frames: Vec<calls::Frame>,
     paths: branches::Paths,
+    shortcuts: shortcuts::Shortcuts,
     /// The errors being handled, innermost last.
     handling: Vec<Value>,
     /// How deeply evaluation is nested.
@@ -157,6 +160,7 @@ impl<'a> Machine<'a> {
             here: Here::start(0, scope, 0),
             frames: Vec::new(),
             paths: branches::Paths::default(),
+            shortcuts: shortcuts::Shortcuts::default(),
             handling: Vec::new(),
             depth: 0,
             shallowest: 0,
@@ -169,11 +173,17 @@ impl<'a> Machine<'a> {
         Snapshot { heap: self.heap.clone(), loaded: self.loaded.clone() }
     }
 
-    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
+    /// Sets the machine up to run a trial from a state.
+    pub(crate) fn begin_trial(&mut self, trial: Trial, from: &Snapshot) {
+        self.shortcuts.prepare_for(&trial);
+        (self.trial, self.invoked, self.paths) = (Some(trial), false, branches::Paths::default());
+        self.restore(from);
+    }
+
+    fn restore(&mut self, snapshot: &Snapshot) {
         self.heap.clone_from(&snapshot.heap);
         self.loaded.clone_from(&snapshot.loaded);
-        self.paths = branches::Paths::default();
-        self.spend(self.heap.len() / 16);
+        self.spend(self.heap.pages());
     }
 
     pub(crate) fn is_python(&self) -> bool {

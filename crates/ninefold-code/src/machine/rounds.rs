@@ -19,6 +19,7 @@ const CAP: usize = 40;
 pub(crate) type Sleep = Option<(f64, f64)>;
 
 /// Something that happened in a trial.
+#[derive(Clone)]
 pub(super) enum Event {
     Failure,
     Sleep(Sleep),
@@ -36,7 +37,7 @@ pub(super) enum Event {
     Cancelled,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Rounds {
     /// The number of events before each round.
     starts: Vec<usize>,

@@ -7,6 +7,7 @@ use ninefold_model::{BySymptom, Count, Valued, Wrapper, WrapperKind};
 use super::{Arguments, At, Closure, Key, Kind, Machine, Repeater, Value, backoff_of};
 
 /// A call of one of the program's functions, inside which the call under trial failed.
+#[derive(Clone)]
 pub(super) struct FailedCall {
     function: Value,
     arguments: Arguments,

@@ -19,6 +19,7 @@ pub(crate) struct Fault {
     pub is_refusal: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Trial {
     pub(super) target: Rc<Found>,
     fault: Fault,
@@ -48,6 +49,7 @@ pub(crate) struct Trial {
 }
 
 /// A wrapper that the failing call was found inside.
+#[derive(Clone)]
 pub(crate) struct Repeater {
     pub key: Key,
     /// Larger for wrappers that are nearer the call.
@@ -82,11 +84,17 @@ impl Trial {
             has_consequence: false,
         }
     }
+
+    /// This trial, as it would be at the point that an earlier one had come to.
+    pub(super) fn resumed_from(self, earlier: &Self) -> Self {
+        Self { target: self.target, fault: self.fault, script: self.script, ..earlier.clone() }
+    }
 }
 
 impl Machine<'_> {
     pub(super) fn fail_if_tried(&mut self, key: Key) -> Option<Fault> {
-        let trial = self.trial.as_mut().filter(|trial| trial.target.key == key)?;
+        let is_tried = self.ask_target(key)?.key == key;
+        let trial = self.trial.as_mut().filter(|_| is_tried)?;
         trial.failures += 1;
         trial.events.push(Event::Failure);
         // Paths that left earlier never made the call.

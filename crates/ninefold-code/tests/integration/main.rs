@@ -3,4 +3,5 @@
 mod bad_input;
 mod facts;
 mod handlers;
+mod long_handlers;
 mod program;
