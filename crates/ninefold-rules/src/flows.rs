@@ -59,7 +59,8 @@ impl<'a> Flows<'a> {
             let filter = &it.feed.filter;
             !is_bus
                 || filter.asks_for("detail-type", FAILURE)
-                || filter.asks_for("source", "lambda")
+                || filter.asks_for("detail.requestContext.condition", "RetriesExhausted")
+                || filter.reads("detail.responsePayload.error")
         };
         self.subscriptions(source).iter().filter(passes).filter_map(|it| Place::receiver_of(it))
     }

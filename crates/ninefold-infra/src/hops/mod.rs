@@ -74,6 +74,7 @@ struct Link {
     sender: Sender,
     invocation: Given<Invocation>,
     is_disabled: bool,
+    is_inferred: bool,
     /// The API or function URL through which a GET request reaches it.
     served_by: Option<Arc<str>>,
     period: Option<Duration>,
@@ -87,6 +88,7 @@ impl Link {
             sender,
             invocation: Given::Unset,
             is_disabled: false,
+            is_inferred: false,
             served_by: None,
             period: None,
             feed: None,
@@ -155,11 +157,11 @@ impl<'a> Linker<'a> {
         if let Some(api) = &link.served_by {
             self.served.entry(api.clone()).or_default().push(self.app.triggers.len());
         }
-        let Link { identity, sender, invocation, period, feed, .. } = link.clone();
+        let Link { identity, sender, invocation, period, is_inferred, feed, .. } = link.clone();
         if feed.is_some() {
             self.pass_on(&identity, feed, self.address_of(&target));
         }
-        self.app.triggers.push(Trigger { identity, sender, target, invocation, cdn: None, period });
+        self.app.triggers.push(Trigger { identity, sender, target, invocation, cdn: None, period, is_inferred });
     }
 
     fn address_of(&self, target: &Target) -> Option<Address> {

@@ -89,10 +89,19 @@ impl Filter {
         }
     }
 
+    /// Whether a pattern looks at a field whose path begins so.
+    pub fn reads(&self, path: &str) -> bool {
+        self.tests().any(|test| test.path.starts_with(path))
+    }
+
+    fn tests(&self) -> impl Iterator<Item = &FieldTest> {
+        let patterns = if let Self::Patterns(patterns) = self { &patterns[..] } else { &[] };
+        patterns.iter().flatten()
+    }
+
     /// Whether a pattern asks for this very value in a field.
     pub fn asks_for(&self, path: &str, value: &str) -> bool {
-        let Self::Patterns(patterns) = self else { return false };
-        let tests = patterns.iter().flatten().filter(|test| test.path == path);
+        let tests = self.tests().filter(|test| test.path == path);
         tests
             .flat_map(|test| &test.any_of)
             .any(|comparison| matches!(comparison, FieldMatch::Equals(asked) if asked == value))

@@ -20,6 +20,8 @@ pub struct Trigger {
     pub cdn: Option<Cdn>,
     /// The shortest time between firings, if it is a schedule that can be read.
     pub period: Option<Duration>,
+    /// Only a permission shows it, which may be left over from a link that is gone.
+    pub is_inferred: bool,
 }
 
 #[derive(Clone, Debug)]

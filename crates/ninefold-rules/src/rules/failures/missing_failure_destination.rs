@@ -1,12 +1,12 @@
 //! `missing-failure-destination`: an event whose retries run out is dropped.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use ninefold_model::{
-    Depositor, Entry, Explanation, Finding, Function, Identity, Label, Level, Poller, Sender,
-    Stream, Target, Trigger,
+    Depositor, Entry, Explanation, Finding, Function, FunctionId, Identity, Label, Level, Poller,
+    Sender, Stream, Target, Trigger,
 };
 use ninefold_syntax::Span;
 
@@ -52,15 +52,19 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         })
         .map(|route| (&route.set_on, &route.destination.span))
         .collect();
+    // `ignored-setting` reports a destination that is on a qualifier which nothing invokes.
+    let is_misplaced = |(id, function): &(FunctionId, &Function)| {
+        let entries = context.analysis.entries(*id);
+        let mut destinations = function.async_settings.iter().filter(|it| it.on_failure.is_some());
+        destinations.any(|settings| entries.iter().all(|it| it.qualifier != settings.qualifier))
+    };
+    let misplaced: HashSet<_> =
+        context.functions().filter(is_misplaced).map(|(id, _)| id).collect();
     let mut found = Vec::new();
     for (id, function, entry) in safeguards.asynchronous() {
-        // `ignored-setting` reports a destination that is on a qualifier which nothing invokes.
-        let is_misplaced = function.async_settings.iter().any(|settings| {
-            let is_invoked =
-                || context.analysis.entries(id).iter().any(|it| it.qualifier == settings.qualifier);
-            settings.on_failure.is_some() && !is_invoked()
-        });
-        if matches!(safeguards.destination(id, entry), Safeguard::Missing) && !is_misplaced {
+        if matches!(safeguards.destination(id, entry), Safeguard::Missing)
+            && !misplaced.contains(&id)
+        {
             let delivery = delivery_queues.get(&entry.link.span).map(|span| {
                 Label::new(span, "gets failed deliveries only, never the function's errors")
             });

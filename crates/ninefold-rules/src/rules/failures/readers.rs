@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ninefold_model::{Address, AddressKind, Destination, Identity};
+use ninefold_model::{Address, AddressKind, Destination, Identity, Sender};
 
 use crate::Context;
 
@@ -31,6 +31,13 @@ impl<'a> Readers<'a> {
         });
         let mut consumers: HashMap<_, _> =
             app.subscriptions.iter().map(|it| (it.feed.source.clone(), &it.identity)).collect();
+        // A worker outside Lambda has a trigger and no subscription.
+        for trigger in &app.triggers {
+            if let Sender::Queue { queue: Some(id), .. } = trigger.sender {
+                let queue = Address::new(AddressKind::Queue, &app.queues[id.0].inbox.deployed_name);
+                consumers.entry(queue).or_insert(&trigger.identity);
+            }
+        }
         let mut mentioned = HashSet::new();
         for function in &app.functions {
             let mut may_poll = function.calls.is_none();

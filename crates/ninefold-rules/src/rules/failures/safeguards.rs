@@ -137,6 +137,9 @@ impl<'a> Safeguards<'a> {
 
     /// Why the entry may not be asynchronous after all.
     pub(super) fn doubt(&self, entry: &Entry) -> Option<String> {
+        if self.trigger(entry).is_some_and(|trigger| trigger.is_inferred) {
+            return Some("the service that is permitted to invoke it does so".to_owned());
+        }
         match (&entry.by, self.trigger(entry).map(|it| (&it.sender, &it.invocation))) {
             (StartedBy::Settings(_), _) => {
                 Some("no trigger is known, and its settings are for asynchronous ones".to_owned())

@@ -258,7 +258,9 @@ fn refused_write(route: &FailureRoute, declared: &DeclaredDestination) -> Option
     let name = declared.identity.label();
     let (message, at, help) = match (route.depositor.service_principal(), &route.role) {
         (Some(service), _) => (
-            format!("its dead-letter queue does not let {service} send to it"),
+            format!(
+                "the dead-letter queue for failed deliveries does not let {service} send to it"
+            ),
             Label::new(&declared.identity.span, format!("no queue policy allows {service}")),
             format!("allow {actions} to the service `{service}` in a queue policy on {name}"),
         ),

@@ -8,6 +8,7 @@ use ninefold_model::{
 };
 use ninefold_syntax::Span;
 
+use super::MOST_LABELS;
 use super::runners::{Runner, Step, runners};
 use crate::causes::Causes;
 use crate::flows::{Flows, Place, spread};
@@ -140,6 +141,6 @@ fn finding(runner: &Runner<'_>, steps: &[&Step<'_>], distress: Distress<'_>) -> 
     };
     Finding::new(&RULE.explanation, runner.identity, message, label(&steps[0]))
         .labelled([Label::new(distress.span, "sets it off")])
-        .labelled(steps.iter().map(label))
+        .labelled(steps.iter().take(MOST_LABELS).map(label))
         .advising(help)
 }

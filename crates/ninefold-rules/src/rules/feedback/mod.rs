@@ -9,3 +9,6 @@ mod sends;
 use crate::Rule;
 
 pub(super) static RULES: &[&Rule] = &[&recursive_loop::RULE, &control_plane_in_recovery::RULE];
+
+/// A longer loop or list of calls is labelled only this far.
+const MOST_LABELS: usize = 12;

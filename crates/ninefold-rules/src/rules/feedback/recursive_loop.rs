@@ -7,6 +7,7 @@ use ninefold_model::{
     call_name,
 };
 
+use super::MOST_LABELS;
 use super::cycles::cycles;
 use super::runners::{Runner, Step, runners};
 use crate::causes::Causes;
@@ -38,7 +39,6 @@ pub(super) static RULE: Rule = Rule {
 
 /// A call is tried against this many filters of one source, which is more than a bus takes rules by default.
 const MOST_FILTERS: usize = 512;
-const MOST_LABELS: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Edge<'a> {

@@ -82,13 +82,20 @@ impl Step<'_> {
         if !self.parameters.complete || self.parameter("ConditionExpression").is_some() {
             return None;
         }
-        let is_fresh = |name| {
-            self.parameter(name).is_some_and(|it| matches!(it.provenance, Provenance::Fresh { .. }))
-        };
+        let written = ["Item", "Key", "ExpressionAttributeValues"].map(|name| self.parameter(name));
+        let least_stable = written.into_iter().flatten().map(|it| &it.provenance).max()?;
         let update = self.text("UpdateExpression").unwrap_or_default().to_ascii_lowercase();
-        let accumulates = update.contains('+') || update.contains("list_append");
-        let changes =
-            accumulates || ["Item", "Key", "ExpressionAttributeValues"].into_iter().any(is_fresh);
+        let accumulates = update.contains('+')
+            || update.contains("list_append")
+            || update.split_whitespace().any(|word| word == "add");
+        let amount = self.parameter("ExpressionAttributeValues").map(|it| &it.provenance);
+        let changes = match (least_stable, accumulates) {
+            (Provenance::Fresh { .. }, _) => true,
+            (_, true) if amount == Some(&Provenance::Constant) => true,
+            // An amount that is worked out from the records is how a stream keeps totals, and it comes to nothing.
+            (_, true) | (Provenance::Unknown, _) => return None,
+            _ => false,
+        };
         Some(Send {
             to: self.address(AddressKind::Table, &["TableName"])?,
             events: ["INSERT", "MODIFY"].map(|name| fields([(EventFields::NAME, name)])).into(),
