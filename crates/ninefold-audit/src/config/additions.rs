@@ -208,6 +208,7 @@ impl<'a> Additions<'a> {
             invocation,
             cdn: None,
             period: None,
+            is_inferred: false,
         });
     }
 

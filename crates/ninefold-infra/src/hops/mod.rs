@@ -161,7 +161,15 @@ impl<'a> Linker<'a> {
         if feed.is_some() {
             self.pass_on(&identity, feed, self.address_of(&target));
         }
-        self.app.triggers.push(Trigger { identity, sender, target, invocation, cdn: None, period, is_inferred });
+        self.app.triggers.push(Trigger {
+            identity,
+            sender,
+            target,
+            invocation,
+            cdn: None,
+            period,
+            is_inferred,
+        });
     }
 
     fn address_of(&self, target: &Target) -> Option<Address> {

@@ -121,7 +121,9 @@ impl<'a> Linker<'a> {
             return;
         }
         match sender_for(service) {
-            Some(sender) => self.add(&Link { is_inferred: true, ..Link::new(&identity, sender) }, target),
+            Some(sender) => {
+                self.add(&Link { is_inferred: true, ..Link::new(&identity, sender) }, target)
+            }
             None => {
                 let function = self.app.functions[id.0].identity.label();
                 let reason = format!("it lets {service} invoke {function}, which is not modelled");

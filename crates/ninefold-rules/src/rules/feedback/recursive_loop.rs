@@ -24,7 +24,7 @@ pub(super) static RULE: Rule = Rule {
             again, directly or through others, and every filter on the way is sure to let the event pass. It is a warning \
             if the loop has only Lambda, SQS, SNS and S3 in it, since Lambda's loop detection then ends it. It is a note if \
             the bucket's name comes from the event, or if a write may leave its item unchanged. It is silent if the write \
-            depends on a test in the code, has a condition, or meets a filter whose verdict can't be told.",
+            depends on a test in the code, has a condition, sends a message made from a reply, or meets a filter whose verdict can't be told.",
         why: "One event keeps the loop running, and each run is billed and takes concurrency from every other function. \
             Loop detection drops the event after about 16 runs, and does not see DynamoDB, Kinesis, EventBridge or Step Functions.",
         example: "```python\ndef handler(event, context):   # started by each new object in this bucket\n    \
@@ -102,7 +102,9 @@ impl<'a> Graph<'a> {
         }
         for runner in runners {
             let trigger = only_bucket.get(&runner.place).copied().flatten();
-            for step in runner.steps.iter().filter(|step| !step.is_conditional) {
+            for step in
+                runner.steps.iter().filter(|step| !step.is_conditional && !step.may_fan_out())
+            {
                 graph.add_step(&flows, runner, step, trigger);
             }
         }

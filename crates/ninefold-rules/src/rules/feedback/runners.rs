@@ -1,6 +1,6 @@
 //! Functions and workflows alike, as things that make calls when they are run.
 
-use ninefold_model::{AddressKind, App, Flow, Identity, Parameters, StateKind};
+use ninefold_model::{AddressKind, App, Conduct, Flow, Identity, Parameters, StateKind};
 use ninefold_syntax::Span;
 
 use crate::flows::Place;
@@ -45,8 +45,7 @@ pub(super) fn runners(app: &App) -> Vec<Runner<'_>> {
                 operation: call.operation.as_deref()?,
                 resource: call.resource.as_deref(),
                 parameters: &call.parameters,
-                is_conditional: call.conduct.is_conditional
-                    || call.conduct.duplicate_guard.is_some(),
+                is_conditional: may_be_skipped(&call.conduct),
                 span: &call.span,
             })
         });
@@ -65,6 +64,10 @@ pub(super) fn runners(app: &App) -> Vec<Runner<'_>> {
         Runner { identity: &workflow.identity, place, steps, allows_recursion: None }
     });
     functions.chain(workflows).filter(|runner| !runner.steps.is_empty()).collect()
+}
+
+fn may_be_skipped(conduct: &Conduct) -> bool {
+    conduct.is_conditional || conduct.is_cached || conduct.duplicate_guard.is_some()
 }
 
 fn add_tasks<'a>(flow: &'a Flow, is_conditional: bool, steps: &mut Vec<Step<'a>>) {

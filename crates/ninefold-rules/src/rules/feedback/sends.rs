@@ -45,6 +45,13 @@ impl Step<'_> {
         }
     }
 
+    /// Its message may be an item of a listing, and a loop over those stops once one is empty.
+    pub(super) fn may_fan_out(&self) -> bool {
+        let bodies = ["MessageBody", "Message", "Payload", "Data", "Entries", "Records", "input"];
+        let mut given = bodies.into_iter().filter_map(|name| self.parameter(name));
+        given.any(|body| body.provenance == Provenance::Unknown)
+    }
+
     fn parameter(&self, name: &str) -> Option<&Parameter> {
         self.parameters.given.get(name)
     }
