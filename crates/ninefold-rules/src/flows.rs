@@ -1,6 +1,7 @@
 //! Follows events from resource to resource.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use ninefold_model::{
     Address, AddressKind, App, Function, Identity, Subscription, is_generated_name,
@@ -75,9 +76,9 @@ pub(crate) fn spread<Start: Clone>(
     for (start, origin) in starts {
         let mut pending = vec![start];
         while let Some(place) = pending.pop() {
-            if !reached.contains_key(&place) {
-                pending.extend(onward(&place));
-                reached.insert(place, origin.clone());
+            if let Entry::Vacant(entry) = reached.entry(place) {
+                pending.extend(onward(entry.key()));
+                entry.insert(origin.clone());
             }
         }
     }

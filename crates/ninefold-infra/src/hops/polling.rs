@@ -197,7 +197,8 @@ impl<'a> Linker<'a> {
             bisect: (settings.get("BisectBatchOnFunctionError").flag())
                 .or(on_partial_failure.given("", |text| Some(text == "AUTOMATIC_BISECT"))),
             on_failure: destination(&on_failure.get("Destination"))
-                .or_else(|| destination(&settings.get("DeadLetterConfig").get("Arn"))),
+                .or_else(|| destination(&settings.get("DeadLetterConfig").get("Arn")))
+                .map(Box::new),
             retention,
         })
     }

@@ -157,7 +157,7 @@ pub struct Stream {
     /// `None` is the -1 that means no limit.
     pub max_record_age: Given<Option<Duration>>,
     pub bisect: Given<bool>,
-    pub on_failure: Option<Destination>,
+    pub on_failure: Option<Box<Destination>>,
     /// A Kinesis stream's retention. `Unknown` if the stream is declared elsewhere.
     pub retention: Given<Duration>,
 }

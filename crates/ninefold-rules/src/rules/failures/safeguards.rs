@@ -61,7 +61,7 @@ impl<'a> Safeguards<'a> {
                 queue.redrive.as_ref().and_then(|redrive| redrive.destination.as_ref()),
                 if queue.holds_failures { Safeguard::NotNeeded } else { Safeguard::Missing },
             ),
-            Holder::Stream(stream) => (stream.on_failure.as_ref(), Safeguard::Missing),
+            Holder::Stream(stream) => (stream.on_failure.as_deref(), Safeguard::Missing),
         };
         set.map_or(if_unset, Safeguard::Present)
     }
