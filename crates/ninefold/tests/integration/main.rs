@@ -8,6 +8,7 @@ mod checklist;
 mod command_line;
 mod count_rules;
 mod measured;
+mod peers;
 mod platform;
 mod project;
 mod rule_cases;
