@@ -33,7 +33,9 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         context.analysis.chains.iter().filter(|chain| {
             chain.call.span.is_some() && chain.call.caller_kind != CallerKind::Service
         });
-    let mut overruns: Vec<_> = seen.filter_map(Overrun::of).collect();
+    let inferred = context.app.triggers.iter().filter(|trigger| trigger.is_inferred);
+    let permissions: HashSet<_> = inferred.map(|trigger| &trigger.identity.span).collect();
+    let mut overruns: Vec<_> = seen.filter_map(|chain| Overrun::of(chain, &permissions)).collect();
     overruns.sort_by_key(|overrun| overrun.chosen.is_none());
     let mut reported = HashSet::new();
     let mut causes = Causes::new();
@@ -62,13 +64,16 @@ struct Overrun<'a> {
 }
 
 impl<'a> Overrun<'a> {
-    fn of(chain: &'a Chain) -> Option<Self> {
+    /// A gateway that only one of the `permissions` shows may not exist, and its timeout is not known.
+    fn of(chain: &'a Chain, permissions: &HashSet<&Span>) -> Option<Self> {
         let is_deadline = |layer: &Layer| {
             matches!(layer.behaviour, Behaviour::Deadline { .. }) && layer.role != Role::Code
         };
         let own = &chain.layers[..chain.layers.len() - chain.route_layers];
         let inside = own.iter().position(|layer| is_deadline(layer))?;
-        let gateway = chain.layers.get(own.len()).filter(|layer| layer.role == Role::Platform);
+        let is_declared = chain.route.first().is_none_or(|link| !permissions.contains(&link.span));
+        let gateway =
+            chain.layers.get(own.len()).filter(|layer| is_declared && layer.role == Role::Platform);
         let limits = std::iter::once(&own[inside]).chain(gateway).filter_map(|layer| {
             match layer.time_allowed()? {
                 (Some(limit), Origin::Set(_) | Origin::Default(_)) => Some((limit, &**layer)),
@@ -228,6 +233,11 @@ fn chosen_sleeps(chain: &Chain, inside: usize) -> Option<Label> {
     let sleeper = wrappers.find(|factor| !factor.policy.backoff.delay(1).least.is_zero())?;
     Some(Label::new(
         sleeper.span()?,
-        format!("{} sleeps {}", sleeper.layer.owner, sleeper.policy.backoff),
+        format!(
+            "{} makes {} attempts, and sleeps {}",
+            sleeper.layer.owner,
+            sleeper.multiplier(),
+            sleeper.policy.backoff
+        ),
     ))
 }
