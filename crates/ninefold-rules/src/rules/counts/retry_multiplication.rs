@@ -49,10 +49,21 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     for excess in excesses {
         let chain = excess.chain;
         let caller = &chain.call.caller;
-        // The worst call stands for all that one caller makes under the same outer layers.
+        // The worst call stands for all that one caller makes under the same outer layers. A state's
+        // retriers are one such layer, whichever of them a call's error matches.
         let is_outer =
             |factor: &&Factor<'_>| matches!(factor.layer.role, Role::Platform | Role::Workflow);
-        let outer: Vec<_> = excess.factors.iter().filter(is_outer).map(place).collect();
+        let outer: Vec<_> = excess
+            .factors
+            .iter()
+            .filter(is_outer)
+            .map(|factor| match factor.layer.role {
+                Role::Workflow => {
+                    (factor.layer.owner.as_str(), Count::ONE, factor.layer.span.as_ref())
+                }
+                _ => place(factor),
+            })
+            .collect();
         if !reported.insert((&caller.span, caller.label(), outer)) {
             continue;
         }
