@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ninefold_model::{
     Client, ClientReview, Entry, Explanation, Finding, Function, FunctionId, Host, Identity,
-    Invocation, Label, Level, RUN_TIME_MARKER, Sender, StartedBy,
+    Invocation, Label, Level, QueueId, RUN_TIME_MARKER, Sender, StartedBy,
 };
 use ninefold_syntax::Span;
 
@@ -129,8 +129,11 @@ fn never_asynchronous(context: Context<'_>, id: FunctionId) -> Option<Ignored> {
         _ => None,
     };
     let advice = match (sender, &entry.by) {
-        (Some(Sender::Queue { .. }), _) => {
-            "remove it; the queue's `RedrivePolicy` limits the retries and keeps what fails"
+        (Some(&Sender::Queue { queue, .. }), _) => advice_behind(context, queue),
+        (Some(Sender::Stream(stream)), _)
+            if stream.on_failure.is_none() || stream.retries.span().is_none() =>
+        {
+            "replace it with `MaximumRetryAttempts` and `DestinationConfig.OnFailure` on the mapping"
         }
         (Some(Sender::Stream(_)), _) => {
             "remove it; the mapping's `MaximumRetryAttempts` and `DestinationConfig` do that job"
@@ -144,6 +147,16 @@ fn never_asynchronous(context: Context<'_>, id: FunctionId) -> Option<Ignored> {
         advice: advice.to_owned(),
         assumption: None,
     })
+}
+
+/// Removing a setting is enough only if the queue is seen to have the real one.
+fn advice_behind(context: Context<'_>, queue: Option<QueueId>) -> &'static str {
+    match queue.and_then(|id| context.app.queues[id.0].redrive.as_ref()) {
+        Some(_) => "remove it; the queue's `RedrivePolicy` limits the retries and keeps what fails",
+        None => {
+            "replace it with a `RedrivePolicy` on the queue, to limit the retries and keep what fails"
+        }
+    }
 }
 
 fn on_another_qualifier(
@@ -192,14 +205,12 @@ fn invoked_by(entry: &Entry, how: &str) -> Label {
 
 fn stream_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) {
     for (trigger, hop) in context.app.triggers.iter().zip(&context.analysis.hops) {
-        let Sender::Queue { polling, .. } = &trigger.sender else { continue };
+        let Sender::Queue { queue, polling } = &trigger.sender else { continue };
         for (name, span) in &polling.stream_settings {
             let ignored = Ignored {
                 reason: "it applies only to streams".to_owned(),
                 evidence: Label::new(&hop.link.span, "this reads a queue"),
-                advice:
-                    "remove it; the queue's `RedrivePolicy` limits the retries and keeps what fails"
-                        .to_owned(),
+                advice: advice_behind(context, *queue).to_owned(),
                 assumption: None,
             };
             sightings.push(Sighting {
