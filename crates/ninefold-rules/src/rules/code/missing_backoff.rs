@@ -1,6 +1,6 @@
 //! `missing-backoff`: code retries without sleeping.
 
-use ninefold_model::{Count, Explanation, Finding, Label, Level};
+use ninefold_model::{Explanation, Finding, Label, Level};
 
 use crate::causes::Causes;
 use crate::{Context, Rule};
@@ -11,8 +11,7 @@ pub(super) static RULE: Rule = Rule {
         id: "missing-backoff",
         level: Level::Warning,
         summary: "Code retries without sleeping",
-        what: "A loop, a recursion or a retry library repeats a call after an error or a throttle, with no pause. A single \
-            second try is a note.",
+        what: "A loop, a recursion or a retry library repeats a call after an error or a throttle, with no pause.",
         why: "All the attempts fall within the same moment of trouble. They add load, and are no likelier to succeed than the first.",
         example: "```python\nfor attempt in range(3):\n    try:\n        return s3.get_object(Bucket=bucket, Key=key)\n    except ClientError:\n        continue\n```",
         fix: "Sleep for a random time up to a limit that doubles with each attempt. Round an AWS SDK, which does that itself, remove the loop.",
@@ -32,11 +31,6 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 "a failed call is repeated at once",
                 primary,
             )
-            .at_level(if wrapper.attempts.value == Count::Finite(2) {
-                Level::Note
-            } else {
-                Level::Warning
-            })
             .about(format!("{} round {}", wrapper.name, made.name()))
             .labelled([made.label("the call")])
             .advising(advice(&wrapper.name))

@@ -1,8 +1,10 @@
 //! `missing-timeout`: a plain HTTP call can wait for ever.
 
+use std::time::Duration;
+
 use ninefold_model::{
-    Client, Entry, Explanation, Finding, Given, Level, RUN_TIME_MARKER, Sender, Service, Spoken,
-    StartedBy, fold,
+    Client, Entry, Explanation, Finding, Given, Level, Origin, RUN_TIME_MARKER, Sender, Service,
+    Spoken, StartedBy, Valued, fold,
 };
 
 use crate::calls::Made;
@@ -15,7 +17,8 @@ pub(super) static RULE: Rule = Rule {
         id: "missing-timeout",
         level: Level::Warning,
         summary: "A plain HTTP call can wait for ever",
-        what: "An HTTP client with no default timeout, such as requests, urllib, axios or got, is given none. There is one \
+        what: "An HTTP client with no default timeout, such as requests, urllib, axios or got, is given none. The five \
+            minutes of fetch and aiohttp count as none, unless the function can outlast them. There is one \
             finding for each client in a file. A custom resource's answer to CloudFormation, and calls to `localhost`, are spared.",
         why: "A server that accepts the connection and never answers holds the function until Lambda stops it. No error \
             handler runs, the time is billed, and the whole event is retried.",
@@ -29,14 +32,14 @@ pub(super) static RULE: Rule = Rule {
 };
 
 const CALLS_LABELLED: usize = 5;
+/// A default this long, as fetch and aiohttp have, only reclaims dead connections.
+const LAST_RESORT: Duration = Duration::from_mins(5);
 
 fn check(context: Context<'_>) -> Vec<Finding> {
     let waiting = context.calls().filter(|&made| !is_spared(context, made)).filter_map(|made| {
         match &made.call.client {
             Client::Http { library, timeout }
-                if timeout.value.is_none()
-                    && timeout.origin.assumption().is_none()
-                    && made.call.deadline == Given::Unset =>
+                if never_fires(timeout, made) && made.call.deadline == Given::Unset =>
             {
                 Some((made, *library, option(library)?))
             }
@@ -82,6 +85,17 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         }
     }
     causes.into_findings()
+}
+
+fn never_fires(timeout: &Valued<Option<Duration>>, made: Made<'_>) -> bool {
+    match (timeout.value, &timeout.origin) {
+        (None, origin) => origin.assumption().is_none(),
+        (Some(limit), Origin::Default(_)) if limit >= LAST_RESORT => {
+            let deadline = made.function.timeout_or_default();
+            deadline.origin.assumption().is_none() && deadline.value <= limit
+        }
+        (Some(_), _) => false,
+    }
 }
 
 /// A custom resource's answer is its last act, so a timeout would change nothing. An extension is on the same machine.
