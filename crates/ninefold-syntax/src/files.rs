@@ -1,6 +1,6 @@
 //! The one way in to the disk, so that limits and the repository's edge hold for every reader.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read};
 use std::sync::{Mutex, PoisonError};
@@ -42,12 +42,14 @@ pub struct Files {
     roots: Vec<Utf8PathBuf>,
     working_directory: Utf8PathBuf,
     marked: Mutex<BTreeMap<Utf8PathBuf, Source>>,
+    /// Folders whose links have been followed, and that are still inside.
+    inner_folders: Mutex<BTreeSet<String>>,
 }
 
 impl Files {
     /// `roots` and `working_directory` are canonical. Paths are shown relative to the latter.
     pub fn new(roots: Vec<Utf8PathBuf>, working_directory: Utf8PathBuf) -> Self {
-        Self { roots, working_directory, marked: Mutex::default() }
+        Self { roots, working_directory, marked: Mutex::default(), inner_folders: Mutex::default() }
     }
 
     /// Reads below one folder, and shows paths relative to it.
@@ -131,8 +133,27 @@ impl Files {
         if !self.holds(&normalize(path)) {
             return Err(ReadError::Outside);
         }
-        let metadata = fs::metadata(path)?;
-        if self.holds(&path.canonicalize_utf8()?) { Ok(metadata) } else { Err(ReadError::Outside) }
+        let own = fs::symlink_metadata(path)?;
+        if !own.is_symlink()
+            && path.file_name().and(path.parent()).is_some_and(|folder| self.is_inner(folder))
+        {
+            return Ok(own);
+        }
+        let real = path.canonicalize_utf8()?;
+        if self.holds(&real) { Ok(fs::metadata(real)?) } else { Err(ReadError::Outside) }
+    }
+
+    /// Following a path's links costs a system call for each part, so a folder's are followed once.
+    fn is_inner(&self, folder: &Utf8Path) -> bool {
+        let known = || self.inner_folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if known().contains(folder.as_str()) {
+            return true;
+        }
+        let is_inside = folder.canonicalize_utf8().is_ok_and(|real| self.holds(&real));
+        if is_inside {
+            known().insert(folder.to_string());
+        }
+        is_inside
     }
 }
 

@@ -25,5 +25,7 @@ fn only_files_inside_the_root_are_read() {
     {
         std::os::unix::fs::symlink(outer.join("secret"), root.join("link")).unwrap();
         assert!(matches!(files.read(&root.join("link")), Err(ReadError::Outside)));
+        std::os::unix::fs::symlink(&outer, root.join("up")).unwrap();
+        assert!(matches!(files.read(&root.join("up/secret")), Err(ReadError::Outside)));
     }
 }
