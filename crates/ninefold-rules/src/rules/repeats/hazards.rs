@@ -1,14 +1,18 @@
 //! What `unsafe-repeat` and `unstable-token` share: each unsafe call once, at its gravest.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use ninefold_model::{
-    CallerKind, Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level, Repeater,
-    Safety, call_name,
+    CallerKind, Cause, Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level,
+    Repeater, Safety, call_name,
 };
+use ninefold_syntax::Span;
 
 use crate::Context;
 use crate::causes::Causes;
+
+const CALLS_LABELLED: usize = 5;
 
 /// What a rule has to say of one hazard.
 pub(super) struct Wording {
@@ -32,6 +36,12 @@ pub(super) fn findings(
         .filter(|chain| hazard_of(chain) && chain.call.caller_kind != CallerKind::Service)
         .collect();
     hazards.sort_by_key(|chain| std::cmp::Reverse(level(chain)));
+    let mut alike: HashMap<_, Vec<&Span>> = HashMap::new();
+    for (remedy, span) in
+        hazards.iter().filter_map(|chain| shared_remedy(chain).zip(chain.call.span.as_ref()))
+    {
+        alike.entry(remedy).or_default().push(span);
+    }
     let mut warned = HashSet::new();
     let mut causes = Causes::new();
     for chain in hazards {
@@ -45,7 +55,8 @@ pub(super) fn findings(
             Level::Note => {}
             _ => _ = warned.insert(span),
         }
-        causes.add(span, &chain.call.caller, || {
+        let sites = shared_remedy(chain).map_or(&[][..], |remedy| &alike[&remedy]);
+        causes.add(sites.first().copied().unwrap_or(span), &chain.call.caller, || {
             let guard = hazard.guard.as_ref().map(|guard| match guard {
                 DuplicateGuard::Powertools(span) => {
                     Label::new(span, "stops most repeats, but not one after a failure or a timeout")
@@ -60,11 +71,24 @@ pub(super) fn findings(
                 .at_level(level(chain))
                 .about(name)
                 .labelled(evidence.into_iter().chain(repeater(chain, hazard)).chain(guard))
+                .labelled(
+                    sites
+                        .iter()
+                        .take(CALLS_LABELLED)
+                        .map(|site| Label::new(site, "and so does this")),
+                )
                 .advising(advice)
                 .assuming(assumption(chain, hazard))
         });
     }
     causes.into_findings()
+}
+
+/// Equal for a handler's calls of one operation that one check against duplicates would mend.
+fn shared_remedy(chain: &Chain) -> Option<impl Eq + Hash> {
+    let (Safety::Unsafe(hazard), call) = (&chain.safety, &chain.call) else { return None };
+    (hazard.cause == Cause::NoToken(None) && hazard.repeater == Repeater::Rerun)
+        .then(|| (&call.caller, &call.service, &call.operation, level(chain)))
 }
 
 fn level(chain: &Chain) -> Level {
