@@ -101,12 +101,13 @@ fn never_fires(timeout: &Valued<Option<Duration>>, made: Made<'_>) -> bool {
 /// A custom resource's answer is its last act, so a timeout would change nothing. An extension is on the same machine.
 fn is_spared(context: Context<'_>, made: Made<'_>) -> bool {
     let serves_a_stack = |entry: &Entry| matches!(entry.by, StartedBy::Trigger(id) if matches!(context.app.triggers[id.0].sender, Sender::Service(Service::CustomResource)));
+    let entries = context.analysis.entries(made.id);
     let is_local = |url: &str| {
         ["http://localhost", "http://127.0.0.1"].iter().any(|host| url.starts_with(host))
     };
     made.call.resource.as_deref().is_some_and(is_local)
         || (made.call.operation.as_deref() == Some("PUT")
-            && context.analysis.entries(made.id).iter().all(serves_a_stack)
+            && (entries.is_empty() || entries.iter().any(serves_a_stack))
             && made.call.resource.as_deref().is_none_or(|url| url == RUN_TIME_MARKER))
 }
 
