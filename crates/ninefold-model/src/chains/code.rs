@@ -38,18 +38,40 @@ pub(super) fn layers(function: &Function, call: &Call) -> Vec<Layer> {
     layers.extend(in_one_run.iter().map(wrapper));
     layers.extend(one_run(function));
     layers.extend(across_runs.iter().map(wrapper));
-    let exit = |symptom| {
-        let outcomes = match &call.exits[symptom] {
-            Exit::Raises(names) if names.is_empty() => vec![Outcome::Raised(None)],
-            Exit::Raises(names) => names.iter().map(|name| Outcome::named(name)).collect(),
-            Exit::ReportsItem(_) => vec![Outcome::ReportedItem],
-            Exit::Swallows(_) => vec![Outcome::Succeeded],
-        };
-        (Matcher::Exactly(Outcome::Failed(symptom)), outcomes)
-    };
-    layers.push(Layer::translate("handler", Role::Code, Symptom::ALL.map(exit).into()));
+    layers.push(handler(call));
     layers.extend(all_runs(function));
     layers
+}
+
+/// How the handler ends once the call has failed for good.
+fn handler(call: &Call) -> Layer {
+    let exits = |unnamed: Outcome| {
+        let exit = |symptom| {
+            let outcomes = match &call.exits[symptom] {
+                Exit::Raises(names) if names.is_empty() => vec![unnamed.clone()],
+                Exit::Raises(names) => names.iter().map(|name| Outcome::named(name)).collect(),
+                Exit::ReportsItem(_) => vec![Outcome::ReportedItem],
+                Exit::Swallows(_) => vec![Outcome::Succeeded],
+            };
+            (Matcher::Exactly(Outcome::Failed(symptom)), outcomes)
+        };
+        Symptom::ALL.map(exit).into()
+    };
+    let is_unnamed =
+        |symptom| matches!(&call.exits[symptom], Exit::Raises(names) if names.is_empty());
+    let doubt = [Symptom::Error, Symptom::Throttle, Symptom::Timeout]
+        .into_iter()
+        .any(is_unnamed)
+        .then(|| Doubt {
+            reason: "an error whose name can't be read is taken to be one that the workflow names"
+                .to_owned(),
+            instead: Behaviour::Translate(exits(Outcome::named(""))),
+            as_likely: false,
+            summary: None,
+        });
+    let mut layer = Layer::translate("handler", Role::Code, exits(Outcome::Raised(None)));
+    layer.doubt = doubt;
+    layer
 }
 
 /// The service and layers of the call that stands in for code which can't be read.

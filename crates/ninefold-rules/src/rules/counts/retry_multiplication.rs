@@ -42,7 +42,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         .iter()
         .filter_map(|chain| Excess::of(chain, context.options))
         .collect();
-    excesses.sort_by_key(|excess| std::cmp::Reverse(excess.level));
+    excesses.sort_by_key(|excess| (std::cmp::Reverse(excess.level), excess.is_lowered));
     let mut reported = HashSet::new();
     let mut named = HashSet::new();
     let mut causes = Causes::new();
@@ -98,6 +98,8 @@ struct Excess<'a> {
     chain: &'a Chain,
     limit: u64,
     level: Level,
+    /// Its count would deserve more, but for an assumption. A surer chain speaks first.
+    is_lowered: bool,
     fault: Fault,
     attempts: Count,
     /// The layers that repeat the call under `fault`, outermost first.
@@ -121,10 +123,12 @@ impl<'a> Excess<'a> {
         let repeats = |factor: &Factor<'_>| {
             factor.effect == Effect::Multiplies && chain.tally.parts[factor.index].repeats[fault]
         };
+        let sure_level = if_wrong.fold(level, Level::min);
         Some(Self {
             chain,
             limit,
-            level: if_wrong.fold(level, Level::min),
+            level: sure_level,
+            is_lowered: sure_level < level,
             fault,
             attempts: chain.tally.reachable[fault],
             factors: chain.factors().filter(repeats).collect(),
