@@ -7,6 +7,7 @@ use ninefold_syntax::Span;
 
 use super::access::{Access, Writer};
 use super::{Catalog, Named};
+use crate::arn::Arn;
 use crate::evaluate::{Property, Resource};
 
 const ON_FAILURE: &str = "DestinationConfig.OnFailure.Destination";
@@ -84,7 +85,11 @@ fn settings<'a>(catalog: &Catalog<'a>, resource: Resource<'a>) -> Vec<Setting<'a
         // A mapping that reads a queue has no starting position, and no use for a destination.
         "Lambda::EventSourceMapping" => add(resource.select(ON_FAILURE), &|| {
             let writer = function(&named_function()).map_or(Writer::Service, |(_, it)| it);
-            resource.get("StartingPosition").may_be_set().then_some((Depositor::Mapping, writer))
+            let source = resource.get("EventSourceArn").text().unwrap_or_default();
+            let is_stream = resource.get("StartingPosition").may_be_set()
+                || Arn::parse(&source)
+                    .is_some_and(|arn| matches!(arn.service, "dynamodb" | "kinesis"));
+            is_stream.then_some((Depositor::Mapping, writer))
         }),
         "Lambda::Function" => add(resource.select("DeadLetterConfig.TargetArn"), &|| {
             as_function(&resource.deployed_name(), Depositor::DeadLetter)
