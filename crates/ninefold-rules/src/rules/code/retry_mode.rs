@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use ninefold_model::{
-    Client, ClientReview, Explanation, Finding, Label, Level, RUN_TIME_MARKER, Rules, Sdk,
+    Call, Client, ClientReview, Explanation, Finding, Label, Level, Provenance, RUN_TIME_MARKER,
+    Rules, Sdk,
 };
 
 use crate::calls::Made;
@@ -56,8 +57,9 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 "build the client once, outside the handler",
             );
         }
-        if let (Some((mode, span)), Some(resource)) = (&review.mode, &made.call.resource)
+        if let Some((mode, span)) = &review.mode
             && mode == "adaptive"
+            && let Some(resource) = resource_of(made.call)
         {
             let resources: &mut HashSet<_> =
                 adaptive_resources.entry((made.id, span.clone(), &made.call.service)).or_default();
@@ -73,6 +75,16 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         }
     }
     causes.into_findings()
+}
+
+/// A resource that the event names in full has no name of its own in the call.
+fn resource_of(call: &Call) -> Option<&str> {
+    let mut names = ["Bucket", "QueueUrl", "StreamName", "TableName", "TopicArn"]
+        .into_iter()
+        .filter_map(|name| call.parameters.given.get(name));
+    let chosen =
+        || names.any(|name| name.provenance == Provenance::Event).then_some(RUN_TIME_MARKER);
+    call.resource.as_deref().or_else(chosen)
 }
 
 const REBUILT: &str = "a client is rebuilt on each run, with a full retry quota";
