@@ -214,8 +214,14 @@ impl<'a> Excess<'a> {
         let mended = self.chain.tally_with(&changes);
         let (left, passes) = (mended.worst(), verdict(&mended, self.limit).is_none());
         let alone = if left > Count::Finite(self.limit) && passes { " in one layer" } else { "" };
+        let keep = match self.chain.call.caller_kind {
+            CallerKind::Service => {
+                "; events then run out sooner, so keep them in a dead-letter queue"
+            }
+            _ => "",
+        };
         (!orders.is_empty())
-            .then(|| format!("set {}, which leaves {left}{alone}", orders.join(" and ")))
+            .then(|| format!("set {}, which leaves {left}{alone}{keep}", orders.join(" and ")))
     }
 }
 
