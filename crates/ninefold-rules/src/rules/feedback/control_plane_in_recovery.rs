@@ -21,7 +21,8 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "Code run by an alarm, a health event or a failure path creates or changes resources",
         what: "A function or workflow is run by an alarm (directly, through a topic, or by a rule for alarm state changes), \
-            by a rule for `aws.health`, or from a failure destination, and calls a control plane to create or change \
+            by a rule for `aws.health`, from a failure destination or only after a `Catch` of any failure, \
+            and calls a control plane to create or change \
             something. So does anything that it invokes. Reading, tagging, stopping and deleting are left alone, as are \
             billing alarms and services whose planes are not known. It is a note if the call is made only on some runs \
             of a function that is started in other ways too.",
@@ -46,23 +47,39 @@ struct Distress<'a> {
     span: &'a Span,
 }
 
+impl<'a> Distress<'a> {
+    fn after_catch(step: &Step<'a>) -> Option<Self> {
+        Some(Self { cause: "a failed state", span: step.after_catch? })
+    }
+}
+
 fn check(Context { app, .. }: Context<'_>) -> Vec<Finding> {
     let runners = runners(app);
     let by_place: HashMap<_, _> = runners.iter().map(|runner| (&runner.place, runner)).collect();
     let flows = Flows::of(app);
-    let recoveries = spread(distresses(app), |place| match by_place.get(place) {
+    let caught = runners.iter().flat_map(|runner| {
+        runner.steps.iter().filter_map(|step| {
+            let distress = Distress::after_catch(step)?;
+            Some((step.callee(runner.identity)?, distress))
+        })
+    });
+    let recoveries = spread(distresses(app).chain(caught), |place| match by_place.get(place) {
         Some(runner) => runner.steps.iter().filter_map(|it| it.callee(runner.identity)).collect(),
         None => flows.failures_onward(place).collect(),
     });
     let routine = routine_work(app, &recoveries);
     let mut causes = Causes::new();
     for runner in &runners {
-        let Some(&distress) = recoveries.get(&runner.place) else { continue };
+        let recovery = recoveries.get(&runner.place).copied();
+        let recovering =
+            runner.steps.iter().filter(|it| recovery.is_some() || it.after_catch.is_some());
         let mut steps: Vec<_> =
-            runner.steps.iter().filter(|it| changes_resources(it.service, it.operation)).collect();
+            recovering.filter(|it| changes_resources(it.service, it.operation)).collect();
         steps.sort_by_key(|step| step.is_conditional);
         let Some(first) = steps.first() else { continue };
-        let may_be_routine = first.is_conditional && routine.contains(&runner.place);
+        let Some(distress) = recovery.or_else(|| Distress::after_catch(first)) else { continue };
+        let may_be_routine =
+            first.is_conditional && first.after_catch.is_none() && routine.contains(&runner.place);
         causes.add(first.span, runner.identity, || {
             finding(runner, &steps, distress)
                 .assuming(may_be_routine.then_some("the call is not only for its other triggers"))

@@ -2,6 +2,7 @@
 
 mod control_plane_in_recovery;
 mod cycles;
+mod failure_paths;
 mod recursive_loop;
 mod runners;
 mod sends;

@@ -3,6 +3,7 @@
 use ninefold_model::{AddressKind, App, Conduct, Flow, Identity, Parameters, StateKind};
 use ninefold_syntax::Span;
 
+use super::failure_paths::failure_paths;
 use crate::flows::Place;
 
 pub(super) struct Runner<'a> {
@@ -21,6 +22,8 @@ pub(super) struct Step<'a> {
     pub(super) parameters: &'a Parameters,
     /// Some runs don't make it.
     pub(super) is_conditional: bool,
+    /// The `Catch` that alone leads to it.
+    pub(super) after_catch: Option<&'a Span>,
     pub(super) span: &'a Span,
 }
 
@@ -46,6 +49,7 @@ pub(super) fn runners(app: &App) -> Vec<Runner<'_>> {
                 resource: call.resource.as_deref(),
                 parameters: &call.parameters,
                 is_conditional: may_be_skipped(&call.conduct),
+                after_catch: None,
                 span: &call.span,
             })
         });
@@ -58,7 +62,7 @@ pub(super) fn runners(app: &App) -> Vec<Runner<'_>> {
     });
     let workflows = app.workflows.iter().map(|workflow| {
         let mut steps = Vec::new();
-        add_tasks(&workflow.flow, false, &mut steps);
+        add_tasks(&workflow.flow, false, None, &mut steps);
         let place =
             Place::named(AddressKind::Workflow, &workflow.deployed_name, &workflow.identity);
         Runner { identity: &workflow.identity, place, steps, allows_recursion: None }
@@ -70,7 +74,12 @@ fn may_be_skipped(conduct: &Conduct) -> bool {
     conduct.is_conditional || conduct.is_cached || conduct.duplicate_guard.is_some()
 }
 
-fn add_tasks<'a>(flow: &'a Flow, is_conditional: bool, steps: &mut Vec<Step<'a>>) {
+fn add_tasks<'a>(
+    flow: &'a Flow,
+    is_conditional: bool,
+    outer_catch: Option<&'a Span>,
+    steps: &mut Vec<Step<'a>>,
+) {
     // Every execution goes from the first state as far as the first choice.
     let mut is_certain = vec![false; flow.states.len()];
     let mut next = Some(0).filter(|_| !is_conditional && !flow.states.is_empty());
@@ -79,7 +88,9 @@ fn add_tasks<'a>(flow: &'a Flow, is_conditional: bool, steps: &mut Vec<Step<'a>>
         next =
             state.next.first().copied().filter(|_| !matches!(state.kind, StateKind::Choice { .. }));
     }
-    for (state, is_certain) in flow.states.iter().zip(is_certain) {
+    let catches = failure_paths(flow);
+    for (at, (state, is_certain)) in flow.states.iter().zip(is_certain).enumerate() {
+        let after_catch = outer_catch.or(catches.get(at).copied().flatten());
         match &state.kind {
             StateKind::Task(task) => {
                 let named = task.service.as_deref().zip(task.operation.as_deref());
@@ -89,13 +100,18 @@ fn add_tasks<'a>(flow: &'a Flow, is_conditional: bool, steps: &mut Vec<Step<'a>>
                     resource: task.resource.as_deref(),
                     parameters: &task.parameters,
                     is_conditional: !is_certain,
+                    after_catch,
                     span: &state.span,
                 }));
             }
             StateKind::Parallel(branches) => {
-                branches.iter().for_each(|branch| add_tasks(branch, !is_certain, steps));
+                branches
+                    .iter()
+                    .for_each(|branch| add_tasks(branch, !is_certain, after_catch, steps));
             }
-            StateKind::Map { processor, .. } => add_tasks(processor, !is_certain, steps),
+            StateKind::Map { processor, .. } => {
+                add_tasks(processor, !is_certain, after_catch, steps)
+            }
             _ => {}
         }
     }
