@@ -34,6 +34,9 @@ pub(super) fn merge(known: &mut Call, other: Call) {
     conduct.client_built_each_run =
         other.client_built_each_run.and(conduct.client_built_each_run.take());
     conduct.only_logs_failure &= other.only_logs_failure;
+    conduct.at_most_returns_failure &= other.at_most_returns_failure;
+    conduct.returns_reply |= other.returns_reply;
+    conduct.uses_event_bucket &= other.uses_event_bucket;
     conduct.is_conditional &= other.is_conditional;
     conduct.is_cached &= other.is_cached;
     conduct.duplicate_guard = conduct.duplicate_guard.take().or(other.duplicate_guard);

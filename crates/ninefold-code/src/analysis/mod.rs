@@ -79,7 +79,7 @@ struct Analysis<'a> {
 impl Analysis<'_> {
     fn survey(&mut self) {
         if let Ok(result) = self.invoke() {
-            self.m.note_escape(&result);
+            self.m.note_handler_result(&result);
             self.usual_results = result.options().iter().map(|it| outline(&self.m, it)).collect();
             self.note_result(&result);
         }

@@ -20,12 +20,15 @@ impl Analysis<'_> {
     /// Fills in a call's wrappers and exits, and the facts that depend on them.
     pub(super) fn examine(&mut self, found: &Rc<Found>) -> Call {
         let mut repeaters: Vec<Repeater> = Vec::new();
-        let (mut untried, mut has_consequence) = (false, false);
+        let (mut untried, mut has_consequence, mut changes_result) = (false, false, false);
         let exits = BySymptom::from_fn(|symptom| {
             let mut exit = None;
             for fault in faults(&found.call, symptom) {
                 for (trial, ended) in self.trials(found, fault) {
-                    has_consequence |= trial.has_consequence && matches!(ended, Exit::Swallows(_));
+                    if matches!(ended, Exit::Swallows(_)) {
+                        has_consequence |= trial.has_consequence;
+                        changes_result |= trial.changes_result;
+                    }
                     exit = Some(worse(exit.take(), ended));
                     for repeater in trial.repeaters {
                         let (key, retries) = (repeater.key, repeater.retries);
@@ -56,8 +59,10 @@ impl Analysis<'_> {
         }
         call.wrappers = repeaters.into_iter().map(|repeater| repeater.wrapper).collect();
         let swallows = |symptom| matches!(call.exits[symptom], Exit::Swallows(_));
-        call.conduct.only_logs_failure = !has_consequence
+        let is_dropped = !has_consequence
             && [Symptom::Error, Symptom::Throttle, Symptom::Timeout].into_iter().any(swallows);
+        call.conduct.at_most_returns_failure = is_dropped;
+        call.conduct.only_logs_failure = is_dropped && !changes_result;
         if !call.conduct.follows.is_empty()
             && self.expects_not_found(found, &call.exits[Symptom::Error])
         {
@@ -139,7 +144,8 @@ impl Analysis<'_> {
             self.note_result(result);
             // A rejection that nothing awaits may yet end the process.
             let is_unhandled = trial.rejected && trial.caught.is_none();
-            trial.has_consequence |= is_unhandled || !self.is_usual(result);
+            trial.has_consequence |= is_unhandled;
+            trial.changes_result = !self.is_usual(result);
         }
         let caught = trial.caught.map_or(found.call.span.clone(), |at| self.m.span(at));
         let exit = match flow {

@@ -1,7 +1,7 @@
 //! What code that is never read does to the lineage of the values that it is given.
 
 use super::Use;
-use crate::machine::{Arguments, BUILTIN, Chain, Lineage, Machine, Source, Value};
+use crate::machine::{Arguments, BUILTIN, Chain, EventBucket, Lineage, Machine, Source, Value};
 
 /// Functions and members whose result differs whenever what they are given does.
 const FAITHFUL: [&str; 47] = [
@@ -91,7 +91,12 @@ pub(crate) fn member_lineage(m: &Machine<'_>, whole: Lineage, name: &str) -> Lin
         return whole;
     }
     let names_item = whole.source == Source::Event && ITEM_NAMES.contains(&name);
-    Lineage { names_item, ..whole.blurred() }
+    let bucket = match (whole.source, whole.bucket, name) {
+        (Source::Event, _, "bucket") => EventBucket::Record,
+        (_, EventBucket::Record, "name") => EventBucket::Name,
+        _ => EventBucket::Elsewhere,
+    };
+    Lineage { names_item, bucket, ..whole.blurred() }
 }
 
 fn keeps_fresh(m: &Machine<'_>, lineage: Lineage, name: &str) -> bool {

@@ -16,6 +16,7 @@ pub(crate) struct Lineage {
     pub holds_replies: bool,
     /// It is what names an item of a batch, such as a message's id.
     pub names_item: bool,
+    pub bucket: EventBucket,
     /// It is from an item that was picked out by a test.
     pub is_selected: bool,
     /// The failure under trial has changed it, in a way that need not steer the code.
@@ -33,6 +34,15 @@ pub(crate) enum Source {
     Event,
     RequestId,
     Unknown,
+}
+
+/// How far a value is along the path `bucket.name` of an S3 event.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum EventBucket {
+    #[default]
+    Elsewhere,
+    Record,
+    Name,
 }
 
 /// Some of the first calls that the survey finds. Later ones are in no set.
@@ -87,6 +97,7 @@ impl Lineage {
             replies: CallSet(0),
             holds_replies: false,
             names_item: false,
+            bucket: EventBucket::Elsewhere,
             is_selected: false,
             tells_of_failure: false,
             is_filler: false,
@@ -96,7 +107,7 @@ impl Lineage {
     /// The lineage of something that depends on this, and may well be the same for every draw.
     pub(crate) fn blurred(self) -> Self {
         let source = if self.draw.is_some() { Source::Unknown } else { self.source };
-        Self { source, draw: None, names_item: false, ..self }
+        Self { source, draw: None, names_item: false, bucket: EventBucket::Elsewhere, ..self }
     }
 
     /// The lineage of a value that is one of two. It is fresh only if both are.
@@ -109,8 +120,11 @@ impl Lineage {
             let lineage = value.marks.lineage;
             value.is_null() || (lineage.is_filler && lineage.source == Source::Unmarked)
         };
-        let both = Self { is_filler: false, ..first | second };
-        match (says_nothing(a) || says_nothing(b), first.draw.is_some() == second.draw.is_some()) {
+        let is_one = says_nothing(a) || says_nothing(b);
+        let bucket =
+            if is_one { first.bucket.max(second.bucket) } else { first.bucket.min(second.bucket) };
+        let both = Self { is_filler: false, bucket, ..first | second };
+        match (is_one, first.draw.is_some() == second.draw.is_some()) {
             (false, false) => both.blurred(),
             _ => both,
         }
@@ -127,6 +141,7 @@ impl BitOr for Lineage {
             replies: self.replies | other.replies,
             holds_replies: self.holds_replies || other.holds_replies,
             names_item: self.names_item || other.names_item,
+            bucket: self.bucket.max(other.bucket),
             is_selected: self.is_selected || other.is_selected,
             tells_of_failure: self.tells_of_failure || other.tells_of_failure,
             is_filler: self.is_filler || other.is_filler,

@@ -39,7 +39,7 @@ use ninefold_syntax::Span;
 pub(crate) use calls::Arguments;
 pub(crate) use chain::{BUILTIN, Chain, Made};
 pub(crate) use heap::{Heap, Object, ObjectId, Shape};
-pub(crate) use lineage::{CallSet, Lineage, Source};
+pub(crate) use lineage::{CallSet, EventBucket, Lineage, Source};
 pub(crate) use members::EXHAUSTIVE;
 pub(crate) use modules::ModuleCache;
 pub(crate) use rounds::{ASSUMED_ATTEMPTS, backoff_of, seconds};

@@ -40,6 +40,14 @@ impl Machine<'_> {
         self.lose_replies(self.whole_lineage(value));
     }
 
+    /// Notes that a value is the handler's result.
+    pub(crate) fn note_handler_result(&mut self, value: &Value) {
+        let lineage = self.whole_lineage(value);
+        for (call, found) in self.survey.found.iter_mut().enumerate() {
+            found.call.conduct.returns_reply |= lineage.holds_replies && lineage.replies.has(call);
+        }
+    }
+
     pub(crate) fn lose_replies(&mut self, lineage: Lineage) {
         if lineage.holds_replies && self.trial.is_none() {
             let found = self.survey.found.iter_mut().enumerate();

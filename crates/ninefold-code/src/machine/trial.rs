@@ -46,6 +46,8 @@ pub(crate) struct Trial {
     pub reported: Option<At>,
     /// Whether the failure has led to another call, or to one that can't be followed.
     pub has_consequence: bool,
+    /// Whether the handler returns something that it would not if nothing had failed.
+    pub changes_result: bool,
 }
 
 /// A wrapper that the failing call was found inside.
@@ -82,6 +84,7 @@ impl Trial {
             caught: None,
             reported: None,
             has_consequence: false,
+            changes_result: false,
         }
     }
 

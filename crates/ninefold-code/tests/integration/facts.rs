@@ -28,6 +28,7 @@ fn facts_of(call: &Call) -> Vec<String> {
         either(conduct.is_conditional, "is conditional", "is unconditional"),
         format!("follows {earlier:?}"),
         match &conduct.reply {
+            _ if conduct.returns_reply => "reply escapes".to_owned(),
             Reply::Read(names) => format!("reads {names:?}"),
             Reply::Escapes => "reply escapes".to_owned(),
         },

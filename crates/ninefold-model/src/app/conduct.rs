@@ -53,9 +53,15 @@ pub struct Conduct {
     /// It is a waiter's poll.
     pub is_waiter: bool,
     pub reply: Reply,
+    /// The handler returns the reply, for whoever gets its result to read.
+    pub returns_reply: bool,
     /// A swallowed failure is only logged: no further call follows from it, and nothing of it
     /// is returned, such as an error status.
     pub only_logs_failure: bool,
+    /// No further call follows from a swallowed failure, though the handler's result may tell of it.
+    pub at_most_returns_failure: bool,
+    /// Its bucket is the one that the S3 event names as its sender.
+    pub uses_event_bucket: bool,
     /// Whether it is made depends on the event or on an earlier reply. A loop over items is no condition.
     pub is_conditional: bool,
     /// Later runs may go without it: it is made as the module loads, or its reply is kept or cached.
@@ -71,7 +77,7 @@ pub struct Conduct {
 pub enum Reply {
     /// Only these top-level fields are read. Logging the reply reads none.
     Read(Vec<String>),
-    /// It goes where it can't be followed, or is returned from the handler.
+    /// It goes where it can't be followed.
     #[default]
     Escapes,
 }

@@ -17,7 +17,8 @@ pub(super) use javascript::is_v2_class;
 
 use super::{Answer, Use, sent};
 use crate::machine::{
-    Arguments, At, CallSet, Chain, Flow, Jump, Kind, Machine, Made, RUN_TIME_PART, Source, Value,
+    Arguments, At, CallSet, Chain, EventBucket, Flow, Jump, Kind, Machine, Made, RUN_TIME_PART,
+    Source, Value,
 };
 
 /// The members of an input that name its resource, the most telling first.
@@ -133,6 +134,8 @@ impl Request {
     }
 
     fn describe(&self, m: &mut Machine<'_>, resource: &Value, at: At) -> Call {
+        let uses_event_bucket =
+            resource.is_unknown() && resource.marks.lineage.bucket == EventBucket::Name;
         let mut resource = named_resource(resource);
         let qualifier = self.input.object().and_then(|input| m.heap.field(input, "Qualifier"));
         if let Some((name, qualifier)) = resource.as_mut().zip(qualifier.and_then(Value::wording)) {
@@ -147,6 +150,7 @@ impl Request {
             is_waiter: self.helper == Some(Helper::Waiter),
             is_cached: self.helper == Some(Helper::Cache),
             reply: if is_followed { Reply::Read(Vec::new()) } else { Reply::Escapes },
+            uses_event_bucket,
             ..Conduct::default()
         };
         Call {

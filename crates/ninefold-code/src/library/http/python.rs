@@ -64,6 +64,9 @@ const CLIENTS: [&str; 9] = [
 /// Starts the keys under which a session keeps each adapter's retries. The URL prefix follows.
 const MOUNTED: &str = "%mounted ";
 
+/// Where the default for new sockets is kept. urllib and urllib3 obey it, and requests overrides it.
+const SOCKET_TIMEOUT: &str = "%socket timeout";
+
 /// Where a client keeps hooks that are added after it is made.
 const RESPONSE_HOOKS: [&str; 2] = ["hooks.response", "event_hooks.response"];
 
@@ -78,6 +81,10 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         "httpx" => &HTTPX,
         "aiohttp" => &AIOHTTP,
         "urllib" | "urllib2" => return open_url(m, call),
+        "socket" if call.name() == "setdefaulttimeout" => {
+            m.heap.set(ObjectId::PACKAGE_STATE, SOCKET_TIMEOUT, call.arguments.nth(0));
+            return Ok(Some(Value::null()));
+        }
         "cfnresponse" if call.name() == "send" => return answer_cloudformation(m, call.at),
         _ => return Ok(None),
     };
@@ -118,6 +125,8 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     };
     let named = METHODS.contains(&call.name()).then(|| call.name().into());
     let timeout = settings.written(m, "timeout").or_else(|| settings.get(m, "timeout"));
+    let is_pool = library.name == "urllib3" && client.is_some();
+    let timeout = timeout.or_else(|| socket_timeout(m).filter(|_| is_pool));
     let request = Request {
         library,
         method: named.or_else(|| settings.written(m, "method")).into(),
@@ -190,6 +199,10 @@ fn answer_cloudformation(m: &mut Machine<'_>, at: At) -> Answer {
     Ok(Some(Value::null()))
 }
 
+fn socket_timeout(m: &Machine<'_>) -> Option<Value> {
+    m.heap.field(ObjectId::PACKAGE_STATE, SOCKET_TIMEOUT).cloned()
+}
+
 /// The part of a timeout that limits the wait for a reply.
 fn read_timeout(m: &Machine<'_>, timeout: Value) -> Value {
     if let Some(pair) = m.items(&timeout) {
@@ -227,7 +240,7 @@ fn open_url(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         method: settings.get(m, "method").unwrap_or(implied.into()),
         url: settings.written(m, "url").into(),
         sent: sent_with(m, &settings, None),
-        timeout: settings.written(m, "timeout"),
+        timeout: settings.written(m, "timeout").or_else(|| socket_timeout(m)),
         raises: true,
     };
     let symptom = request.make(m, call.at);

@@ -23,7 +23,7 @@ pub(super) static RULE: Rule = Rule {
         what: "Every run of a function or workflow writes to a bucket, table, queue, topic, stream or bus that starts it \
             again, directly or through others, and every filter on the way is sure to let the event pass. It is a warning \
             if the loop has only Lambda, SQS, SNS and S3 in it, since Lambda's loop detection then ends it. It is a note if \
-            the bucket's name comes from the event, or if a write may leave its item unchanged. It is silent if the write \
+            the bucket's name is derived from the event, or if a write may leave its item unchanged. It is silent if the write \
             depends on a test in the code, has a condition, sends a message made from a reply, or meets a filter whose verdict can't be told.",
         why: "One event keeps the loop running, and each run is billed and takes concurrency from every other function. \
             Loop detection drops the event after about 16 runs, and does not see DynamoDB, Kinesis, EventBridge or Step Functions.",

@@ -20,6 +20,7 @@ pub(super) struct Step<'a> {
     pub(super) operation: &'a str,
     pub(super) resource: Option<&'a str>,
     pub(super) parameters: &'a Parameters,
+    pub(super) uses_event_bucket: bool,
     /// Some runs don't make it.
     pub(super) is_conditional: bool,
     /// The `Catch` that alone leads to it.
@@ -48,6 +49,7 @@ pub(super) fn runners(app: &App) -> Vec<Runner<'_>> {
                 operation: call.operation.as_deref()?,
                 resource: call.resource.as_deref(),
                 parameters: &call.parameters,
+                uses_event_bucket: call.conduct.uses_event_bucket,
                 is_conditional: may_be_skipped(&call.conduct),
                 after_catch: None,
                 span: &call.span,
@@ -99,6 +101,7 @@ fn add_tasks<'a>(
                     operation,
                     resource: task.resource.as_deref(),
                     parameters: &task.parameters,
+                    uses_event_bucket: false,
                     is_conditional: !is_certain,
                     after_catch,
                     span: &state.span,

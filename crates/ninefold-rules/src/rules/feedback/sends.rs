@@ -121,6 +121,7 @@ impl Step<'_> {
         });
         let (to, assumption) = match self.address(AddressKind::Bucket, &["Bucket"]) {
             Some(bucket) => (bucket, None),
+            None if self.uses_event_bucket => (trigger?.clone(), None),
             // The code may have derived another name from the event's.
             None => (
                 trigger.filter(|_| is_from_event)?.clone(),

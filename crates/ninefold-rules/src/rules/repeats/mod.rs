@@ -3,6 +3,7 @@
 mod hazards;
 mod partial_batch_mismatch;
 mod read_after_create;
+mod results;
 mod swallowed_failure;
 mod unchecked_partial_failure;
 mod unsafe_repeat;

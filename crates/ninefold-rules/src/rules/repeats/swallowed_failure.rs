@@ -6,6 +6,7 @@ use ninefold_model::{
     Exit, Explanation, Finding, Label, Level, Sender, StartedBy, Symptom, is_write,
 };
 
+use super::results::is_result_ignored;
 use crate::calls::Made;
 use crate::causes::Causes;
 use crate::{Context, Rule};
@@ -17,7 +18,8 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "The handler only logs a failed write and returns, so the event is gone",
         what: "A write fails, and the handler returns as if it had not. It is a warning behind a queue or a stream, unless \
-            the failure of another write, or of several calls, does leave the handler, which marks this one as optional. Elsewhere it is a note.",
+            the failure of another write, or of several calls, does leave the handler, which marks this one as optional. Elsewhere it is a note. \
+            Returning an error status does not help behind a mapping, which never reads it.",
         why: "Lambda takes a normal return for success. The message is deleted or the record passed, with no retry and no dead letter.",
         example: "```python\ntry:\n    table.put_item(Item=item)\nexcept Exception as error:\n    print(error)\n```",
         fix: "Raise the error again, or return the item in `batchItemFailures`.",
@@ -42,7 +44,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     let is_deliberate = |made: Made<'_>| weight_let_out.get(&made.id) >= Some(&SEVERAL);
     let mut swallowed: Vec<_> = context
         .calls()
-        .filter(|made| made.call.conduct.only_logs_failure && writes(made))
+        .filter(|made| goes_untold(context, *made) && writes(made))
         .map(|made| (made, polled_by(context, made).filter(|_| !is_deliberate(made))))
         .collect();
     swallowed.sort_by_key(|(_, poller)| poller.is_none());
@@ -77,6 +79,15 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         });
     }
     causes.into_findings()
+}
+
+/// A list of failed items that Lambda ignores is left to `partial-batch-mismatch`.
+fn goes_untold(context: Context<'_>, made: Made<'_>) -> bool {
+    let conduct = &made.call.conduct;
+    conduct.only_logs_failure
+        || (conduct.at_most_returns_failure
+            && made.function.batch_reply.is_none()
+            && is_result_ignored(context, made.id))
 }
 
 fn polled_by(context: Context<'_>, made: Made<'_>) -> Option<Label> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use ninefold_model::{Explanation, Finding, Level, Reply, partial_failure_fields};
 
+use super::results::is_result_ignored;
 use crate::causes::Causes;
 use crate::{Context, Rule};
 
@@ -31,7 +32,9 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             let (service, operation) = made.service_and_operation();
             let fields = partial_failure_fields(service, operation);
             let is_unread = matches!(&made.call.conduct.reply, Reply::Read(read) if !read.iter().any(|field| fields.contains(&field.as_str())));
-            Some((made, *fields.first()?, is_unread))
+            let field = *fields.first()?;
+            let is_handed_on = made.call.conduct.returns_reply && !is_result_ignored(context, made.id);
+            Some((made, field, is_unread && !is_handed_on))
         })
     };
     // A helper that returns the reply is judged by the callers that look at it too.
