@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use ninefold_model::{
     CallerKind, Chain, Count, Effect, Explanation, Factor, Fault, Finding, Label, Level, Options,
-    Origin, Role, Tally,
+    Origin, Role, StartedBy, Tally, Target,
 };
+use ninefold_syntax::Span;
 
 use crate::causes::Causes;
 use crate::{Context, Rule};
@@ -36,11 +37,12 @@ const LIMIT_BEHIND_A_QUEUE: u64 = 10;
 const ERROR_ABOVE: u64 = 100;
 
 fn check(context: Context<'_>) -> Vec<Finding> {
+    let leftovers = leftover_permissions(context);
     let mut excesses: Vec<_> = context
         .analysis
         .chains
         .iter()
-        .filter_map(|chain| Excess::of(chain, context.options))
+        .filter_map(|chain| Excess::of(chain, context.options, &leftovers))
         .collect();
     excesses.sort_by_key(|excess| (std::cmp::Reverse(excess.level), excess.is_lowered));
     let mut reported = HashSet::new();
@@ -89,7 +91,19 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     causes.into_findings()
 }
 
-fn place<'a>(factor: &Factor<'a>) -> (&'a str, Count, Option<&'a ninefold_syntax::Span>) {
+/// Permissions that alone show a trigger, on functions that are known to be started in another way.
+fn leftover_permissions(Context { app, analysis, .. }: Context<'_>) -> HashSet<&Span> {
+    let is_declared =
+        |by: &StartedBy| !matches!(by, StartedBy::Trigger(id) if app.triggers[id.0].is_inferred);
+    let has_another_way = |target: &Target| matches!(target, Target::Function { id, .. } if analysis.entries(*id).iter().any(|entry| is_declared(&entry.by)));
+    let leftovers = app
+        .triggers
+        .iter()
+        .filter(|trigger| trigger.is_inferred && has_another_way(&trigger.target));
+    leftovers.map(|trigger| &trigger.identity.span).collect()
+}
+
+fn place<'a>(factor: &Factor<'a>) -> (&'a str, Count, Option<&'a Span>) {
     (&factor.layer.owner, factor.policy.attempts.value, factor.policy.attempts.origin.span())
 }
 
@@ -100,6 +114,7 @@ struct Excess<'a> {
     level: Level,
     /// Its count would deserve more, but for an assumption. A surer chain speaks first.
     is_lowered: bool,
+    may_be_unused: bool,
     fault: Fault,
     attempts: Count,
     /// The layers that repeat the call under `fault`, outermost first.
@@ -107,7 +122,7 @@ struct Excess<'a> {
 }
 
 impl<'a> Excess<'a> {
-    fn of(chain: &'a Chain, options: &Options) -> Option<Self> {
+    fn of(chain: &'a Chain, options: &Options, leftovers: &HashSet<&Span>) -> Option<Self> {
         let limit = match chain.behind_queue {
             true => options
                 .max_attempts_behind_queue
@@ -123,12 +138,14 @@ impl<'a> Excess<'a> {
         let repeats = |factor: &Factor<'_>| {
             factor.effect == Effect::Multiplies && chain.tally.parts[factor.index].repeats[fault]
         };
-        let sure_level = if_wrong.fold(level, Level::min);
+        let may_be_unused = chain.route.last().is_some_and(|link| leftovers.contains(&link.span));
+        let sure_level = if may_be_unused { Level::Note } else { if_wrong.fold(level, Level::min) };
         Some(Self {
             chain,
             limit,
             level: sure_level,
             is_lowered: sure_level < level,
+            may_be_unused,
             fault,
             attempts: chain.tally.reachable[fault],
             factors: chain.factors().filter(repeats).collect(),
@@ -179,6 +196,9 @@ impl<'a> Excess<'a> {
             .about(trigger.map(|link| format!("{} {}", link.kind, link.name)).unwrap_or_default())
             .measuring(attempts)
             .assuming(chain.assumptions.iter().filter(|_| self.level == Level::Note))
+            .assuming(
+                self.may_be_unused.then_some("the service that is permitted to invoke it does so"),
+            )
     }
 
     /// Lowers the innermost counts first, each no further than it must go.

@@ -35,7 +35,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 "record the event's id in the same write, under a condition that it is not there yet".to_owned(),
             ),
             Cause::FreshKey { parameter, made_at } => {
-                (Some(Label::new(made_at, "new on each repeat")), format!("derive `{parameter}` from the event"))
+                (Some(Label::new(made_at, "new on each repeat")), format!("derive `{parameter}` from the event, or skip events that are done if it must be random"))
             }
             Cause::FreshToken { .. } | Cause::TokenExpires { .. } => return None,
         };
