@@ -1,5 +1,6 @@
 //! `overlapping-retries`: a caller gives up and calls again while its callee still runs.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -67,7 +68,10 @@ impl<'a> Overlap<'a> {
             .iter()
             .enumerate()
             .filter_map(|(at, layer)| Some((layer.time_allowed()?.0?, at)));
-        let (wait, at) = limits.min().filter(|&(wait, _)| wait < runs_for)?;
+        // Of two equal limits the outer one started first, and so ends first.
+        let (wait, at) = limits
+            .min_by_key(|&(wait, at)| (wait, Reverse(at)))
+            .filter(|&(wait, _)| wait < runs_for)?;
         let (Behaviour::Wait { outcome, .. } | Behaviour::Deadline { outcome, .. }) =
             &layers[at].behaviour
         else {
