@@ -1,6 +1,6 @@
 //! The small form that every language is lowered to. Statements and expressions are one type.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::sync::Arc;
 
 pub(crate) type Name = Arc<str>;

@@ -1,9 +1,9 @@
 //! The CDK's cloud assembly: which stacks form one app, and where their assets are.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashMap;
 use ninefold_syntax::{Files, Node, normalize, parse_json};
 
 const TEMPLATE_SUFFIX: &str = ".template.json";
@@ -54,7 +54,7 @@ impl<'a> Assemblies<'a> {
     }
 
     fn list_assets(&self, folder: &Utf8Path) -> HashMap<String, Utf8PathBuf> {
-        let mut assets = HashMap::new();
+        let mut assets = HashMap::default();
         let paths = self.files.list(folder);
         for path in paths.iter().filter(|path| path.as_str().ends_with(".assets.json")) {
             let manifest = self.files.read(path).ok().and_then(|source| parse_json(&source).ok());

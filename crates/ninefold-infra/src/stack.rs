@@ -1,9 +1,10 @@
 //! Instances of templates: one for each root, and one for each time a template is nested.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::{HashMap, HashSet};
 use ninefold_model::Problem;
 use ninefold_syntax::{Entry, Files, Node, limits};
 use rayon::prelude::*;
@@ -64,15 +65,15 @@ pub(crate) fn instantiate(
         assemblies,
         remarks,
         templates: by_path.collect(),
-        reached: HashSet::new(),
-        deployments: HashMap::new(),
-        stack_names: HashMap::new(),
+        reached: HashSet::default(),
+        deployments: HashMap::default(),
+        stack_names: HashMap::default(),
         stacks: Vec::new(),
         resources_in_root: 0,
         unrolled_in_root: 0,
         resources_in_all: 0,
     };
-    let mut nested = HashSet::new();
+    let mut nested = HashSet::default();
     for template in &found {
         builder.list_nested(template, template.resources.entries(), &mut nested);
         builder.reached.extend(template.includes.iter().cloned());

@@ -1,6 +1,6 @@
 //! Grouping that keeps its order, so that output is the same from run to run.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::hash::Hash;
 
 /// Groups items by a key, in the order in which each key first appears.
@@ -8,7 +8,7 @@ pub fn fold<T, Key: Eq + Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> Key,
 ) -> Vec<Vec<T>> {
-    let mut index = HashMap::new();
+    let mut index = HashMap::default();
     let mut groups: Vec<Vec<T>> = Vec::new();
     for item in items {
         let at = *index.entry(key(&item)).or_insert(groups.len());

@@ -1,9 +1,10 @@
 //! Finding a resource by the name or ARN that it has once deployed.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use camino::Utf8PathBuf;
+use foldhash::HashMap;
 
 use crate::Identity;
 
@@ -31,7 +32,7 @@ fn reaches(identity: &Identity) -> [Reach; 3] {
 
 impl<Id> Default for Directory<Id> {
     fn default() -> Self {
-        Self { by_name: HashMap::new(), shared_names: HashMap::new() }
+        Self { by_name: HashMap::default(), shared_names: HashMap::default() }
     }
 }
 

@@ -3,8 +3,9 @@
 //! Two copies of the application are counted, one on the old releases and one on the new, and
 //! their chains are paired by call.
 
-use std::collections::HashMap;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::sdk::upgrade::{self, Move};
 use crate::{
@@ -86,7 +87,7 @@ impl SdkUpgrade {
             Analysis::of(&app)
         });
         // Chains come worst first, so the first of each call stands for it.
-        let mut upgraded = HashMap::new();
+        let mut upgraded = HashMap::default();
         for chain in &after.chains {
             upgraded.entry(&chain.call).or_insert(chain);
         }

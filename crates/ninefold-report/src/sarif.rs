@@ -1,8 +1,8 @@
 //! SARIF 2.1.0, for code scanning.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use ninefold_model::{Explanation, Finding, Fingerprint, Gap, Label, Problem, Report, Suppressed};
 use ninefold_syntax::Span;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -81,7 +81,7 @@ impl Log<'_> {
             .collect();
         // In the order of the source, equal fingerprints keep their numbers when a level changes.
         all.sort_by_key(|(finding, ..)| &finding.primary.span);
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::default();
         let result = |(finding, state, suppressed): (&Finding, &str, Option<&Suppressed>)| {
             let mut result = self.result(finding);
             let fingerprint = self.fingerprint(finding);

@@ -1,8 +1,8 @@
 //! One finding for each cause, however many calls and resources it reaches.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use ninefold_model::{Finding, Identity};
 
 /// Findings by their cause, in the order in which each cause was first met.
@@ -13,7 +13,7 @@ pub(crate) struct Causes<Key> {
 
 impl<Key: Eq + Hash> Causes<Key> {
     pub(crate) fn new() -> Self {
-        Self { index: HashMap::new(), findings: Vec::new() }
+        Self { index: HashMap::default(), findings: Vec::new() }
     }
 
     /// Adds a finding, or only its subject if its cause has one already.

@@ -1,8 +1,8 @@
 //! Follows events from resource to resource.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use foldhash::HashMap;
 use ninefold_model::{
     Address, AddressKind, App, Function, Identity, Subscription, is_generated_name,
 };
@@ -40,7 +40,7 @@ pub(crate) struct Flows<'a>(HashMap<Place, Vec<&'a Subscription>>);
 
 impl<'a> Flows<'a> {
     pub(crate) fn of(app: &'a App) -> Self {
-        let mut by_source: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_source: HashMap<_, Vec<_>> = HashMap::default();
         for subscription in &app.subscriptions {
             let source = Place::new(subscription.feed.source.clone(), &subscription.identity);
             by_source.entry(source).or_default().push(subscription);
@@ -72,7 +72,7 @@ pub(crate) fn spread<Start: Clone>(
     starts: impl IntoIterator<Item = (Place, Start)>,
     onward: impl Fn(&Place) -> Vec<Place>,
 ) -> HashMap<Place, Start> {
-    let mut reached = HashMap::new();
+    let mut reached = HashMap::default();
     for (start, origin) in starts {
         let mut pending = vec![start];
         while let Some(place) = pending.pop() {

@@ -6,8 +6,7 @@ mod checklist;
 mod flows;
 mod rules;
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ninefold_model::{Analysis, App, Explanation, Finding, Function, FunctionId, Options};
 
 pub use self::checklist::checklists;

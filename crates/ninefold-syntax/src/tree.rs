@@ -116,7 +116,7 @@ pub(crate) fn map_of(mut entries: Vec<Entry>) -> Value {
             .enumerate()
             .any(|(at, entry)| entries[..at].iter().any(|other| other.key == entry.key));
     if may_repeat {
-        let mut seen = std::collections::HashSet::with_capacity(entries.len());
+        let mut seen = foldhash::HashSet::default();
         entries.reverse();
         entries.retain(|entry| seen.insert(entry.key.clone()));
         entries.reverse();

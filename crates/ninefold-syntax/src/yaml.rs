@@ -1,9 +1,9 @@
 //! YAML events to the shared tree. The parser leaves aliases and merge keys to us.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
 use crate::tree::map_of;
@@ -19,7 +19,7 @@ pub fn parse_yaml(source: &Source) -> Result<Node, SyntaxError> {
         source,
         open: Vec::new(),
         finished: Vec::new(),
-        anchors: HashMap::new(),
+        anchors: HashMap::default(),
         nodes: 0,
     };
     let mut parser = Parser::new_from_str_with_options(source.text(), options);

@@ -3,8 +3,9 @@
 mod comments;
 mod unused_suppression;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use ninefold_model::{App, Finding, Identity, Suppressed, Suppression};
 use ninefold_syntax::Span;
 
@@ -76,7 +77,7 @@ pub(crate) fn apply(
     directives.retain(|it| seen.insert((it.span.clone(), it.covers.clone(), it.rule.clone())));
 
     let mut complaints = Vec::new();
-    let mut by_rule: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut by_rule: HashMap<&str, Vec<usize>> = HashMap::default();
     let mut unused = BTreeSet::new();
     for (index, directive) in directives.iter().enumerate() {
         if let Some(flaw) = unused_suppression::flaw(directive) {

@@ -4,9 +4,9 @@ mod merging;
 mod sequence;
 mod trials;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use ninefold_model::{BatchReply, Call, Function, Gap, GapKind};
 use ninefold_syntax::Span;
 
@@ -134,7 +134,7 @@ impl Analysis<'_> {
             return None;
         }
         let mut calls = Vec::new();
-        let mut by_site: HashMap<_, Vec<usize>> = HashMap::new();
+        let mut by_site: HashMap<_, Vec<usize>> = HashMap::default();
         for found in found {
             let call = self.examine(&Rc::new(found));
             let alike = by_site.entry((call.span.clone(), call.resource.clone())).or_default();

@@ -5,9 +5,9 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use ninefold_model::{SortedText, Symptom};
 
 const OPERATIONS: SortedText = SortedText(include_str!("../../data/operations.txt"));

@@ -1,7 +1,6 @@
 //! Skips the packages in an esbuild bundle, which are nearly all of its bytes.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use tree_sitter::{Point, Range};
 
 use crate::ir::Name;
@@ -27,7 +26,7 @@ pub(super) fn own_ranges(file: &ModuleFile) -> Vec<Range> {
 pub(super) fn vendored_names(file: &ModuleFile) -> HashMap<Name, Name> {
     const OPENINGS: [&str; 6] =
         ["var ", "function ", "async function ", "function* ", "async function* ", "class "];
-    let mut names = HashMap::new();
+    let mut names = HashMap::default();
     for part in &file.vendored {
         let package: Name = part.package.as_str().into();
         let text = file.source.text().get(part.range.clone()).unwrap_or_default();

@@ -1,7 +1,8 @@
 //! What outlasts a run of the handler, such as a client that is built once and then kept.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{CallSet, Kind, Machine, ObjectId, Snapshot, Value};
 use crate::ir::Function;
@@ -31,7 +32,7 @@ impl Machine<'_> {
         let mut replies = CallSet::default();
         let mut objects: Vec<_> = before.heap.ids().chain(self.loaded.values().copied()).collect();
         let mut values: Vec<_> = self.survey.cached.iter().collect();
-        let mut lasting = HashSet::new();
+        let mut lasting = HashSet::default();
         loop {
             while let Some(value) = values.pop() {
                 replies = replies | value.marks.lineage.replies;

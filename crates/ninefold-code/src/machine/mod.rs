@@ -30,9 +30,9 @@ mod survey;
 mod trial;
 mod value;
 
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use foldhash::HashMap;
 use ninefold_model::Function;
 use ninefold_syntax::Span;
 
@@ -156,7 +156,7 @@ impl<'a> Machine<'a> {
             thrown_in: None,
             steps_left: 0,
             files: modules::Files::new(cache),
-            loaded: HashMap::new(),
+            loaded: HashMap::default(),
             here: Here::start(0, scope, 0),
             frames: Vec::new(),
             paths: branches::Paths::default(),

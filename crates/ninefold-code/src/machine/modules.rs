@@ -1,9 +1,9 @@
 //! Loading modules, and the names and environment that they start with.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use camino::Utf8PathBuf;
+use foldhash::HashMap;
 use ninefold_model::{Gap, GapKind};
 use ninefold_syntax::{Source, Span};
 

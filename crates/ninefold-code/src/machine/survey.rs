@@ -1,8 +1,9 @@
 //! What the first run, in which nothing fails, learns.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{Call, DuplicateGuard, Gap, GapKind};
 
 use super::branches::Turn;

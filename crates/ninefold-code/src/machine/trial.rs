@@ -1,8 +1,8 @@
 //! A run in which one call fails every time that it is made.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use ninefold_model::{Symptom, Wrapper};
 
 use super::rounds::Event;
@@ -75,7 +75,7 @@ impl Trial {
             choices: Vec::new(),
             failures: 0,
             events: Vec::new(),
-            capped: HashSet::new(),
+            capped: HashSet::default(),
             last_error: None,
             failed_calls: Vec::new(),
             failed_lazily: None,

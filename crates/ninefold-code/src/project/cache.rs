@@ -1,11 +1,11 @@
 //! Work that is done once, however many threads ask for it.
 
 use std::borrow::Borrow;
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use camino::Utf8PathBuf;
+use foldhash::HashMap;
 
 pub(crate) struct Cache<V, K = Utf8PathBuf>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 

@@ -1,9 +1,10 @@
 //! A `package.json`, and the workspace that it belongs to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashMap;
 use ninefold_syntax::{Entry, Node, normalize};
 
 use super::pattern::best_match;

@@ -1,9 +1,9 @@
 //! The options of a `tsconfig.json` that say where modules are.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashSet;
 use ninefold_syntax::{Node, normalize};
 
 use super::Repository;
@@ -42,7 +42,7 @@ impl TsConfig {
         repository.known.tsconfigs.get(path, || {
             let mut config = Self { folder: path.parent()?.to_owned(), ..Self::default() };
             let mut pending = vec![path.to_owned()];
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             // A file overrides those that it extends, and a later base overrides an earlier one.
             while let Some(file) = pending.pop().filter(|_| seen.len() < MOST_FILES) {
                 let Some(document) = repository.document(&file) else { continue };

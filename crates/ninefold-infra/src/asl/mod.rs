@@ -4,10 +4,10 @@ mod choice;
 mod parameters;
 mod task;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use ninefold_model::{Catcher, Flow, Given, Identity, Retrier, State, StateKind};
 
 use crate::evaluate::{AT_RUN_TIME, Member, Property};

@@ -1,8 +1,8 @@
 //! CloudFormation's intrinsic functions.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ninefold_syntax::Node;
 
 use super::markers::sole_placeholder;

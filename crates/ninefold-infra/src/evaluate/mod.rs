@@ -13,9 +13,10 @@ mod shared;
 mod value;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ninefold_model::Identity;
 use ninefold_syntax::{self as syntax, Entry, Node, Span};
 

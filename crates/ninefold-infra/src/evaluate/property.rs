@@ -1,8 +1,8 @@
 //! A place in a template, through which translators read settings and follow structure.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use ninefold_syntax::{Entry, Node, Source, Span, parse_json};
 
 use super::value::{Dialect, Shape, Value};
@@ -116,7 +116,7 @@ impl<'a> Property<'a> {
             let evaluated = |entry| member(entry, self.scope.evaluate_entry(entry, dialect));
             return entries.filter_map(evaluated).collect();
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let distinct = entries.filter(|entry| seen.insert(&entry.key));
         distinct
             .filter_map(|entry| member(entry, self.scope.field(&self.value, &entry.key)))

@@ -1,8 +1,8 @@
 //! A resource of one stack, with SAM's `Globals` applied.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ninefold_model::Identity;
 use ninefold_syntax::{Entry, Node, Span, Value};
 

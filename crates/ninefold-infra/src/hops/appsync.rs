@@ -1,8 +1,8 @@
 //! AppSync's Lambda data sources, which wait unless a resolver or a channel says otherwise.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ninefold_model::{Given, Identity, Invocation, Sender, Service};
 use ninefold_syntax::Span;
 
@@ -17,7 +17,7 @@ pub(super) fn asynchronous_sources(
     context: &Context<'_>,
     resources: &[Resource<'_>],
 ) -> AsynchronousSources {
-    let mut sources = HashMap::new();
+    let mut sources = HashMap::default();
     for &resource in resources {
         let mut note = |name: Property<'_>, span: Option<Span>| {
             let deployment = resource.scope.stack().deployment;

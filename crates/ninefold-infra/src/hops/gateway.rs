@@ -1,8 +1,8 @@
 //! API Gateway's integrations and authorizers.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use ninefold_model::{GatewayKind, Given, Identity, Invocation, Sender, Target};
 
 use super::{Link, Linker, invocation_type};

@@ -12,10 +12,10 @@ mod sam;
 mod services;
 mod unmodelled;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Address, AddressKind, App, Feed, FunctionId, FunctionName, Given, Identity, Invocation, Sender,
     Target, Trigger, firing_period,
@@ -33,12 +33,12 @@ pub(crate) fn link<'a>(context: &'a Context<'a>, resources: &[Resource<'a>], app
     let mut linker = Linker {
         context,
         app,
-        reached: HashSet::new(),
-        served: HashMap::new(),
-        routes: HashSet::new(),
+        reached: HashSet::default(),
+        served: HashMap::default(),
+        routes: HashSet::default(),
         readable_integrations: gateway::readable_integrations(resources),
         asynchronous_sources: appsync::asynchronous_sources(context, resources),
-        implicit_apis: HashSet::new(),
+        implicit_apis: HashSet::default(),
     };
     resources.iter().for_each(|&resource| linker.resource(resource));
     // An OpenAPI document's own integration beats a SAM event's, so documents come first.

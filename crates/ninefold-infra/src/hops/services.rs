@@ -1,8 +1,8 @@
 //! Services that invoke a function and have few settings or none.
 
-use std::collections::HashSet;
 use std::mem::discriminant;
 
+use foldhash::HashSet;
 use ninefold_model::{Sender, Service};
 
 use super::{Link, Linker, invocation_type};
@@ -109,7 +109,7 @@ fn function_paths(kind: &str) -> &'static [(Service, Holds, &'static str)] {
 impl<'a> Linker<'a> {
     /// One resource that invokes a function for several reasons is still one trigger.
     pub(super) fn service_links(&mut self, resource: Resource<'a>) {
-        let mut linked = HashSet::new();
+        let mut linked = HashSet::default();
         for &(service, holds, path) in function_paths(resource.kind) {
             let link = Link::new(&resource.identity(), Sender::Service(service));
             for function in resource.select(path).iter().filter(|it| !it.is_map()) {

@@ -7,10 +7,10 @@ mod growth;
 mod include;
 mod location;
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashMap;
 use ninefold_model::{Gap, Problem};
 use ninefold_syntax::{Entry, Files, Node, Source, Span, Value};
 

@@ -1,8 +1,8 @@
 //! Gathers the roles, resource policies and keys that stand between a failure and its destination.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ninefold_model::{
     AddressKind, DeclaredDestination, Destination, Given, IamPolicy, IamRole, Identity, Key,
     Statement,
@@ -42,7 +42,8 @@ pub(super) struct Access<'c, 'a> {
 
 impl<'c, 'a> Access<'c, 'a> {
     pub(super) fn new(catalog: &'c Catalog<'a>, resources: &[Resource<'a>]) -> Self {
-        let mut access = Self { catalog, attachments: HashMap::new(), policies: HashMap::new() };
+        let mut access =
+            Self { catalog, attachments: HashMap::default(), policies: HashMap::default() };
         for &resource in resources {
             let (kind, key) = match resource.kind.strip_prefix("AWS::").unwrap_or_default() {
                 "IAM::Policy" | "IAM::ManagedPolicy" => (Named::Role, "Roles"),

@@ -1,7 +1,6 @@
 //! Every resource that a link can lead to, by the name that it has once deployed.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use ninefold_model::{FunctionId, FunctionName, Identity, QueueId, WorkflowId, name_in_arn};
 
 use crate::evaluate::{Names, Resource};
@@ -76,7 +75,7 @@ pub(crate) struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub(super) fn of(resources: &[Resource<'a>]) -> Self {
-        let mut catalog = Self { lists: HashMap::new(), names: HashMap::new() };
+        let mut catalog = Self { lists: HashMap::default(), names: HashMap::default() };
         for &resource in resources {
             let Some(kind) = Named::of(resource.kind) else { continue };
             let list = catalog.lists.entry(kind.list()).or_default();

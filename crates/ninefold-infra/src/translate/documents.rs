@@ -1,9 +1,9 @@
 //! What a resource keeps outside its template: code, a state machine, an OpenAPI document.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashMap;
 use ninefold_syntax::{Files, Node, Source, SyntaxError, parse_document};
 
 use crate::cdk::Assemblies;

@@ -1,7 +1,8 @@
 //! The services that a function's policies let it call, which stand in for code that can't be read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use ninefold_model::Identity;
 
 use super::{Catalog, Named, connectors};

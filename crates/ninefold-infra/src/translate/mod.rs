@@ -14,8 +14,7 @@ mod statements;
 mod tables;
 mod workflows;
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ninefold_model::{App, GapKind};
 use ninefold_syntax::Files;
 
@@ -44,7 +43,7 @@ pub(crate) fn translate<'a>(
     remarks: &'a Remarks,
 ) -> App {
     let mut resources = Vec::new();
-    let mut templates = HashSet::new();
+    let mut templates = HashSet::default();
     for scope in evaluator.deployed() {
         if templates.insert(std::ptr::from_ref(scope.template())) {
             scope.template().gaps.iter().for_each(|gap| remarks.add_gap(gap.clone()));

@@ -1,7 +1,8 @@
 //! The calls that each function and workflow makes, and which of them start another.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::chain::{CallSite, CallerKind, Link, Maker};
 use super::{code, states};
@@ -70,8 +71,12 @@ pub(super) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub(super) fn of(app: &'a App) -> Self {
-        let mut graph =
-            Self { app, names: Directory::default(), vertices: HashMap::new(), gaps: Vec::new() };
+        let mut graph = Self {
+            app,
+            names: Directory::default(),
+            vertices: HashMap::default(),
+            gaps: Vec::new(),
+        };
         for node in graph.nodes() {
             let (service, name) = match node {
                 Node::Function(id) => {

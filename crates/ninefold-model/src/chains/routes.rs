@@ -3,8 +3,9 @@
 //! Paths through synchronous calls multiply at every diamond, so each node hands its callees only
 //! its worst few routes.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::chain::Link;
 use super::entries::{self, Entry};
@@ -61,7 +62,13 @@ pub(super) struct Routes<'a> {
 
 impl<'a> Routes<'a> {
     pub(super) fn new(app: &'a App, graph: &'a Graph<'a>) -> Self {
-        Self { app, graph, entries: HashMap::new(), worst: HashMap::new(), gaps: Vec::new() }
+        Self {
+            app,
+            graph,
+            entries: HashMap::default(),
+            worst: HashMap::default(),
+            gaps: Vec::new(),
+        }
     }
 
     pub(super) fn into_gaps(self) -> Vec<Gap> {

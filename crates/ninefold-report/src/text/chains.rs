@@ -1,8 +1,8 @@
 //! Each chain as a small table, from its trigger down to its call.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use ninefold_model::{
     Behaviour, CallerKind, Chain, Count, Effect, Factor, Fault, Level, Origin, Report, Spoken,
     TimeLimit, counted, fold,
@@ -46,7 +46,7 @@ pub(super) fn write<'a>(
         fold(group, |(_, chain)| &chain.call).iter().map(|same| same[0].1).collect()
     };
     let groups: Vec<_> = groups.into_iter().map(distinct_calls).collect();
-    let mut levels = HashMap::new();
+    let mut levels = HashMap::default();
     for finding in &report.findings {
         levels.entry(&finding.primary.span).or_insert(finding.level);
     }

@@ -2,8 +2,7 @@
 
 mod events;
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Chain, Checklist, Client, ClientReview, Count, Evidence, Finding, Function, FunctionId, Gap,
     GapKind, Given, Level, Maker, Origin, Point, Repeater, Rules, Safety, Sdk, Spoken, Status,
@@ -19,13 +18,13 @@ const FIRST_JS_WITH_A_QUOTA: Version = Version(3, 1008, 0);
 
 /// `findings` are all that the rules found, whatever a team has chosen not to be shown.
 pub fn checklists(context: Context<'_>, findings: &[Finding], gaps: &[Gap]) -> Vec<Checklist> {
-    let mut chains: HashMap<_, Vec<_>> = HashMap::new();
+    let mut chains: HashMap<_, Vec<_>> = HashMap::default();
     for chain in &context.analysis.chains {
         if let Maker::Function { id, call: Some(_) } = chain.maker {
             chains.entry(id).or_default().push(chain);
         }
     }
-    let mut found: HashMap<_, Vec<_>> = HashMap::new();
+    let mut found: HashMap<_, Vec<_>> = HashMap::default();
     for (subject, finding) in findings
         .iter()
         .flat_map(|finding| finding.subjects.iter().map(move |subject| (subject, finding)))

@@ -1,9 +1,10 @@
 //! One graph for the lock files of npm, Yarn and pnpm.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use camino::Utf8Path;
+use foldhash::{HashMap, HashSet};
 
 use super::{npm, pnpm, with_companions, yarn};
 use crate::project::Repository;
@@ -71,7 +72,7 @@ impl Lock {
 
     fn nearest(&self, start: &[Edge], name: &str) -> Option<&Release> {
         let mut pending = VecDeque::from_iter(start);
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         while let Some(edge) = pending.pop_front() {
             let Some(release) = self.releases.get(&edge.key) else { continue };
             if edge.name == name {

@@ -1,8 +1,9 @@
 //! What a `package.json` and its lock file would install for production.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashSet;
 use ninefold_syntax::{Entry, Node};
 
 use super::lock::{Lock, Request};
@@ -25,7 +26,7 @@ pub(super) fn find(repository: &Repository, folder: &Utf8Path, name: &str) -> Op
         let Some(package) = NodePackage::at(repository, folder) else {
             return Lock::in_folder(repository, folder)?.find("", &[], name);
         };
-        let mut seen = HashSet::from([package.folder.clone()]);
+        let mut seen = HashSet::from_iter([package.folder.clone()]);
         let mut pending = VecDeque::from([package]);
         while let Some(package) = pending.pop_front() {
             if let Some(shipped) = Member::new(repository, &package).find(name) {

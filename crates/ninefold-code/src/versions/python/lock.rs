@@ -1,9 +1,9 @@
 //! `uv.lock`, `poetry.lock` and `Pipfile.lock`.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use camino::Utf8Path;
+use foldhash::{HashMap, HashSet};
 use ninefold_syntax::Node;
 
 use super::pyproject::table_requirements;
@@ -45,7 +45,7 @@ impl Lock {
     /// The releases that installing `roots` takes, or every release if the roots are not known.
     pub(super) fn installed_for(&self, roots: Option<Vec<String>>) -> Vec<Requirement> {
         let Some(mut pending) = roots else { return self.releases.clone() };
-        let mut reached = HashSet::new();
+        let mut reached = HashSet::default();
         while let Some(next) = pending.pop() {
             if !reached.contains(&next) {
                 pending.extend(self.needs.get(&next).into_iter().flatten().cloned());

@@ -8,10 +8,11 @@ mod pyproject;
 mod requirement;
 mod requirements_file;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashSet;
 use ninefold_model::Version;
 
 use self::lock::Lock;
@@ -61,7 +62,7 @@ pub(crate) fn local_python_folders(repository: &Repository, layout: &Layout) -> 
             folders.extend(packages);
         }
     }
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     folders.retain(|folder| seen.insert(folder.clone()) && repository.is_folder(folder));
     folders
 }
@@ -74,7 +75,7 @@ fn nearest_manifest<'l>(repository: &'l Repository, layout: &'l Layout) -> Optio
 /// The manifests of `folder`, then those of the local packages that it depends on.
 fn with_local_dependencies(repository: &Repository, folder: &Utf8Path) -> Vec<Arc<Manifests>> {
     let mut found = Vec::from_iter(Manifests::of(repository, folder));
-    let mut seen = HashSet::from([folder.to_owned()]);
+    let mut seen = HashSet::from_iter([folder.to_owned()]);
     let mut next = 0;
     while let Some(manifests) = found.get(next).filter(|_| next < MOST_LOCAL_PACKAGES).cloned() {
         let unseen = manifests.local_packages().filter(|&package| seen.insert(package.clone()));

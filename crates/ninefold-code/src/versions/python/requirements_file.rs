@@ -1,8 +1,7 @@
 //! pip's `requirements.txt`, with the files that it includes.
 
-use std::collections::HashSet;
-
 use camino::{Utf8Path, Utf8PathBuf};
+use foldhash::HashSet;
 use ninefold_syntax::{Source, Span, normalize};
 
 use super::requirement::Requirement;
@@ -22,7 +21,7 @@ impl RequirementsFile {
     pub(super) fn read(repository: &Repository, folder: &Utf8Path) -> Self {
         let mut file = Self::default();
         let mut pending: Vec<(Utf8PathBuf, bool)> = vec![(folder.join("requirements.txt"), false)];
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         while let Some((path, constrains)) = pending.pop().filter(|_| seen.len() < MOST_FILES) {
             let is_new = seen.insert((path.clone(), constrains));
             let Some(source) = is_new.then(|| repository.read(&path)).flatten() else { continue };

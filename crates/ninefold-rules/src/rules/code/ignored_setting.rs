@@ -1,7 +1,6 @@
 //! `ignored-setting`: a setting governs nothing for any function that has it.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ninefold_model::{
     Client, ClientReview, Entry, Explanation, Finding, Function, FunctionId, Host, Identity,
     Invocation, Label, Level, QueueId, RUN_TIME_MARKER, Sender, StartedBy,

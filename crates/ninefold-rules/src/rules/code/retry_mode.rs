@@ -1,7 +1,6 @@
 //! `retry-mode`: a client's mode, or its lifetime, defeats its own brakes.
 
-use std::collections::HashSet;
-
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Call, Client, ClientReview, Explanation, Finding, Label, Level, Provenance, RUN_TIME_MARKER,
     Rules, Sdk,
@@ -32,7 +31,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(context: Context<'_>) -> Vec<Finding> {
     let mut causes = Causes::new();
-    let mut adaptive_resources = std::collections::HashMap::new();
+    let mut adaptive_resources = HashMap::default();
     for made in context.calls() {
         let Client::Aws(client) = &made.call.client else { continue };
         let review = ClientReview::of(client, made.call.service.as_deref(), made.function);

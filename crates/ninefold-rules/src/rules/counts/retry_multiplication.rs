@@ -1,7 +1,6 @@
 //! `retry-multiplication`: layers that each retry the same failure multiply.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ninefold_model::{
     CallerKind, Chain, Count, Effect, Explanation, Factor, Fault, Finding, Label, Level, Options,
     Origin, Role, StartedBy, Tally, Target,
@@ -45,8 +44,8 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         .filter_map(|chain| Excess::of(chain, context.options, &leftovers))
         .collect();
     excesses.sort_by_key(|excess| (std::cmp::Reverse(excess.level), excess.is_lowered));
-    let mut reported = HashSet::new();
-    let mut named = HashSet::new();
+    let mut reported = HashSet::default();
+    let mut named = HashSet::default();
     let mut causes = Causes::new();
     for excess in excesses {
         let chain = excess.chain;

@@ -1,9 +1,9 @@
 //! `missing-failure-destination`: an event whose retries run out is dropped.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Depositor, Entry, Explanation, Finding, Function, FunctionId, Identity, Label, Level, Poller,
     Sender, Stream, Target, Trigger,

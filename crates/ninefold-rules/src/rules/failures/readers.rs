@@ -1,7 +1,6 @@
 //! Who would learn of an event in a failure destination.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{Address, AddressKind, Destination, Identity, Sender};
 
 use crate::Context;
@@ -38,7 +37,7 @@ impl<'a> Readers<'a> {
                 consumers.entry(queue).or_insert(&trigger.identity);
             }
         }
-        let mut mentioned = HashSet::new();
+        let mut mentioned = HashSet::default();
         for function in &app.functions {
             let mut may_poll = function.calls.is_none();
             for call in function.calls.iter().flatten() {
@@ -54,7 +53,7 @@ impl<'a> Readers<'a> {
             let values = function.program.environment.values().filter(|_| may_poll);
             mentioned.extend(values.map(|value| Address::new(AddressKind::Queue, &value.text)));
         }
-        let mut alarms = HashMap::new();
+        let mut alarms = HashMap::default();
         for alarm in &app.alarms {
             let dimensions = alarm.metrics.iter().flat_map(|metric| &metric.dimensions);
             let words = alarm.expressions.iter().flat_map(|text| text.split(['\'', '"']));

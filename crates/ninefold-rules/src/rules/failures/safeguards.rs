@@ -1,8 +1,8 @@
 //! Whether one way in to a function needs a failure destination and an age limit, and has them.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use ninefold_model::{
     Destination, Entry, Function, FunctionId, Given, Identity, Invocation, Poller, Queue, Sender,
     Service, StartedBy, Stream, StreamKind, Target, Trigger,

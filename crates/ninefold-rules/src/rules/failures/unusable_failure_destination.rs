@@ -1,8 +1,8 @@
 //! `unusable-failure-destination`: a failed event can't get to the place that is meant to keep it.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
+use foldhash::HashSet;
 use ninefold_model::{
     AccessRequest, AddressKind, App, DeclaredDestination, Depositor, Explanation, FailureRoute,
     Finding, Given, IamPolicy, Key, Label, Level, Queue, QueueId, Refusal, Sender, Spoken,

@@ -1,7 +1,6 @@
 //! `control-plane-in-recovery`: a response to failure has to create or change resources.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     App, Explanation, Finding, Label, Level, Sender, Service, Subscription, Target, call_name,
     changes_resources, control_plane_region,

@@ -1,7 +1,6 @@
 //! `recursive-loop`: what a function writes starts it again.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Address, AddressKind, App, EventFields, Explanation, Finding, Label, Level, Subscription,
     call_name,
@@ -60,7 +59,7 @@ fn check(Context { app, .. }: Context<'_>) -> Vec<Finding> {
     let runners = runners(app);
     let graph = Graph::of(app, &runners);
     let sure: Vec<_> = graph.edges.iter().filter(|it| it.assumption.is_none()).copied().collect();
-    let mut reported = HashSet::new();
+    let mut reported = HashSet::default();
     let mut causes = Causes::new();
     for edges in [&sure, &graph.edges] {
         let ends: Vec<_> = edges.iter().map(|edge| edge.ends).collect();
@@ -81,7 +80,7 @@ impl<'a> Graph<'a> {
         // Runners are numbered first, so that each cycle starts with a call.
         runners.iter().for_each(|runner| _ = graph.node(runner.place.clone()));
         let flows = Flows::of(app);
-        let mut only_bucket: HashMap<Place, Option<&Address>> = HashMap::new();
+        let mut only_bucket: HashMap<Place, Option<&Address>> = HashMap::default();
         for subscription in &app.subscriptions {
             let Some(receiver) = Place::receiver_of(subscription) else { continue };
             let source = &subscription.feed.source;

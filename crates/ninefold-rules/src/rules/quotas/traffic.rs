@@ -1,7 +1,8 @@
 //! How often each function and workflow starts while nothing fails.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Chain, Entry, Flow, FunctionId, Identity, Link, Maker, StartedBy, StateKind, fold,
 };

@@ -1,8 +1,8 @@
 //! What `unsafe-repeat` and `unstable-token` share: each unsafe call once, at its gravest.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     CallerKind, Cause, Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level,
     Repeater, Safety, call_name,
@@ -36,13 +36,13 @@ pub(super) fn findings(
         .filter(|chain| hazard_of(chain) && chain.call.caller_kind != CallerKind::Service)
         .collect();
     hazards.sort_by_key(|chain| std::cmp::Reverse(level(chain)));
-    let mut alike: HashMap<_, Vec<&Span>> = HashMap::new();
+    let mut alike: HashMap<_, Vec<&Span>> = HashMap::default();
     for (remedy, span) in
         hazards.iter().filter_map(|chain| shared_remedy(chain).zip(chain.call.span.as_ref()))
     {
         alike.entry(remedy).or_default().push(span);
     }
-    let mut warned = HashSet::new();
+    let mut warned = HashSet::default();
     let mut causes = Causes::new();
     for chain in hazards {
         let (Safety::Unsafe(hazard), Some(span)) = (&chain.safety, &chain.call.span) else {

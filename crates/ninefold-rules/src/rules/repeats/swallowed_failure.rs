@@ -1,7 +1,6 @@
 //! `swallowed-failure`: the handler only logs a failed write, so the event is gone.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use ninefold_model::{
     Exit, Explanation, Finding, Label, Level, Sender, StartedBy, Symptom, is_write,
 };
@@ -35,7 +34,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         is_write(service, operation)
     };
     // A handler that lets a write's failure out, or those of several calls, swallows this one on purpose.
-    let mut weight_let_out: HashMap<_, usize> = HashMap::new();
+    let mut weight_let_out: HashMap<_, usize> = HashMap::default();
     for made in
         context.calls().filter(|made| !matches!(made.call.exits[Symptom::Error], Exit::Swallows(_)))
     {

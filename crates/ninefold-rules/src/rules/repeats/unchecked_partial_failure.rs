@@ -1,7 +1,6 @@
 //! `unchecked-partial-failure`: the failed items inside a batch call's 200 are never read.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use ninefold_model::{Explanation, Finding, Level, Reply, partial_failure_fields};
 
 use super::results::is_result_ignored;

@@ -1,8 +1,8 @@
 //! `timeout-budget`: attempts, waits and backoff do not fit the nearest deadline.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
+use foldhash::HashSet;
 use ninefold_model::{
     Behaviour, CallerKind, Chain, Count, Explanation, Fault, Finding, Label, Layer, Level, Origin,
     Role, Spoken, Tally,
@@ -37,7 +37,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     let permissions: HashSet<_> = inferred.map(|trigger| &trigger.identity.span).collect();
     let mut overruns: Vec<_> = seen.filter_map(|chain| Overrun::of(chain, &permissions)).collect();
     overruns.sort_by_key(|overrun| overrun.chosen.is_none());
-    let mut reported = HashSet::new();
+    let mut reported = HashSet::default();
     let mut causes = Causes::new();
     for overrun in overruns {
         let caller = &overrun.chain.call.caller;
