@@ -185,6 +185,7 @@ fn read_code(app: &mut App, files: &Files) -> Coverage {
         coverage.functions_resolved +=
             usize::from(is_read && reading.gaps.iter().all(|gap| gap.kind != GapKind::Call));
         function.calls = reading.calls;
+        function.has_no_other_effects = reading.has_no_other_effects;
         function.batch_reply = reading.batch_reply;
         function.packages = reading.packages;
         reading.gaps.iter_mut().for_each(|gap| remedies::for_code(gap, function));

@@ -32,6 +32,7 @@ pub struct CodeReader<'a> {
 pub struct Reading {
     /// `None` if the code was not found or could not be read.
     pub calls: Option<Vec<Call>>,
+    pub has_no_other_effects: bool,
     /// Set if the handler can return a list of failed items.
     pub batch_reply: Option<BatchReply>,
     pub packages: BTreeMap<String, PackageVersion>,

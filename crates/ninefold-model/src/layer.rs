@@ -162,6 +162,8 @@ pub struct Policy {
     /// Waits run from the start of an attempt, as a visibility timeout does.
     pub waits_from_start: bool,
     pub time_limit: Option<TimeLimit>,
+    /// A quota that ends it sooner than its own count may: a Standard workflow's history.
+    pub room_for: Count,
     /// What ends a policy that has no count limit: "for 4 days, about 11,520 receives".
     pub ended_by: Option<String>,
 }
@@ -216,6 +218,7 @@ impl Policy {
             backoff,
             waits_from_start: false,
             time_limit: None,
+            room_for: Count::Unbounded,
             ended_by: None,
         }
     }
@@ -235,7 +238,7 @@ impl Policy {
     /// The one step that every user of a layer drives: after `made` attempts, the last of which
     /// ran over `last`, is there another, and in what range of time from the first does it start?
     pub fn step(&self, made: u64, last: std::ops::Range<Duration>) -> Option<Delay> {
-        if Count::Finite(made) >= self.attempts.value {
+        if Count::Finite(made) >= self.attempts.value.min(self.room_for) {
             return None;
         }
         let wait = self.backoff.delay(made.saturating_sub(1));

@@ -50,7 +50,9 @@ pub use plane::{changes_resources, control_plane_region};
 pub use quota::{
     Adjustable, Allowance, Amount, Circumstance, LAMBDA_CONCURRENCY, QUOTAS, Quota, Scope, UsedBy,
 };
-pub use safety::{Cause, Hazard, Repeater, Safety, is_write, lags_behind, partial_failure_fields};
+pub use safety::{
+    Cause, Hazard, Repeater, Safety, is_write, lags_behind, only_observes, partial_failure_fields,
+};
 pub use sdk::upgrade::Move;
 pub use sdk::{ClientReview, ClientSetting, Ignored, Obeys, Rules, SDK_DEFAULTS, SdkDefaults};
 pub use sorted_text::SortedText;

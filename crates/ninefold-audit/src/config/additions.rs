@@ -118,6 +118,7 @@ impl<'a> Additions<'a> {
                 allows_recursion: None,
                 granted_services: Vec::new(),
                 calls: None,
+                has_no_other_effects: false,
                 batch_reply: None,
                 packages: BTreeMap::new(),
             });

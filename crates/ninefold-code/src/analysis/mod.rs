@@ -42,8 +42,10 @@ pub(crate) fn analyse(function: &Function, project: &Project<'_>, cache: &Module
     analysis.survey();
     let calls = analysis.calls();
     let batch_reply = analysis.batch_reply.filter(|_| calls.is_some());
-    let gaps = analysis.m.survey.gaps.into_iter().collect();
-    Reading { calls, batch_reply, gaps, ..Reading::default() }
+    let survey = analysis.m.survey;
+    let has_no_other_effects = survey.gaps.is_empty() && !survey.uses_opaque_package;
+    let gaps = survey.gaps.into_iter().collect();
+    Reading { calls, has_no_other_effects, batch_reply, gaps, ..Reading::default() }
 }
 
 /// Enough of a handler's result to tell it from another: where it is written, and its scalars.

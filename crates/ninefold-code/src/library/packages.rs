@@ -77,11 +77,40 @@ pub(crate) fn package(m: &mut Machine<'_>, specifier: &str) -> Value {
     if name.starts_with('@') {
         name = format!("{name}/{}", parts.next().unwrap_or_default());
     }
+    m.survey.uses_opaque_package |= !is_transparent(&name);
     if name == "dotenv" {
         m.heap.edit(ObjectId::ENVIRONMENT).open = true;
     }
     let parts = parts.take(Chain::LONGEST / 2).map(|part| part.trim_end_matches(".js"));
     parts.fold(Chain::package(&name), |chain, part| chain.member(part)).into()
+}
+
+/// Packages that only compute or log, or whose every request is found as a call.
+fn is_transparent(name: &str) -> bool {
+    matches!(
+        name,
+        "aws-sdk"
+            | "base64"
+            | "boto3"
+            | "botocore"
+            | "crypto"
+            | "datetime"
+            | "decimal"
+            | "gzip"
+            | "json"
+            | "logging"
+            | "math"
+            | "os"
+            | "path"
+            | "random"
+            | "re"
+            | "sys"
+            | "time"
+            | "typing"
+            | "util"
+            | "uuid"
+            | "zlib"
+    ) || name.starts_with("@aws-sdk/client-")
 }
 
 /// What a top-level name in a bundled package stands for. esbuild numbers names that clash.

@@ -15,6 +15,8 @@ use crate::ir::Function;
 pub(crate) struct Survey {
     pub found: Vec<Found>,
     pub gaps: BTreeSet<Gap>,
+    /// A package such as a database driver, whose effects are not among the calls.
+    pub uses_opaque_package: bool,
     /// Each call's place in `found`.
     keys: HashMap<Key, usize>,
     /// The call that was made last.

@@ -62,6 +62,7 @@ fn function(folder: &Utf8Path, runtime: &str) -> Function {
         allows_recursion: None,
         granted_services: Vec::new(),
         calls: None,
+        has_no_other_effects: false,
         batch_reply: None,
         is_frameworks_own: false,
         packages: BTreeMap::new(),

@@ -32,6 +32,7 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
         dead_letter: destination(&dead_letter.get("TargetArn")),
         granted_services: grants.of_function(&context.catalog, resource, &identity),
         calls: None,
+        has_no_other_effects: false,
         batch_reply: None,
         packages: Default::default(),
         identity,

@@ -63,6 +63,11 @@ pub(crate) fn translate<'a>(
         queues: catalog.all(Named::Queue).iter().map(|&resource| queues::queue(resource)).collect(),
         topics: catalog.all(Named::Topic).iter().map(|&resource| queues::topic(resource)).collect(),
         tables: resources.iter().filter_map(|&resource| tables::table(resource)).collect(),
+        buckets: catalog
+            .all(Named::Bucket)
+            .iter()
+            .map(|resource| resource.deployed_name().to_string())
+            .collect(),
         ..App::default()
     };
     for &resource in &resources {

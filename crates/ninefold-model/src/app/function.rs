@@ -29,6 +29,8 @@ pub struct Function {
     pub granted_services: Vec<String>,
     /// `None` until the code has been read, and afterwards if it could not be.
     pub calls: Option<Vec<Call>>,
+    /// All its code was followed, and it uses no package that could have an effect outside `calls`.
+    pub has_no_other_effects: bool,
     /// Set with `calls`, if the handler can return a list of failed items.
     pub batch_reply: Option<BatchReply>,
     /// The versions of the packages that decide its SDKs' behaviour.

@@ -42,6 +42,8 @@ pub struct App {
     pub queues: Vec<Queue>,
     pub topics: Vec<Topic>,
     pub tables: Vec<Table>,
+    /// The deployed names of the buckets whose notifications are among `subscriptions`.
+    pub buckets: Vec<String>,
     pub triggers: Vec<Trigger>,
     pub subscriptions: Vec<Subscription>,
     pub failure_routes: Vec<FailureRoute>,

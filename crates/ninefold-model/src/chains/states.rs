@@ -13,6 +13,8 @@ use crate::{
 const EXPRESS_LIMIT: Duration = Duration::from_secs(300);
 const HTTP_TASK_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_RETRIES: u64 = 3;
+/// A Standard execution fails at 25,000 events, and an attempt writes three: scheduled, started and failed.
+const ATTEMPTS_IN_A_HISTORY: Count = Count::Finite(25_000 / 3);
 
 /// A task, and what is round it.
 pub(super) struct Placed<'a> {
@@ -31,7 +33,7 @@ pub(super) fn tasks(workflow: &Workflow) -> Vec<Placed<'_>> {
     };
     let outer: Vec<_> = limit.iter().cloned().map(deadline).map(Arc::new).collect();
     let mut placed = Vec::new();
-    collect(&workflow.flow, &outer, limit.as_ref(), &mut placed);
+    collect(&workflow.flow, &outer, limit.as_ref(), workflow.express, &mut placed);
     placed
 }
 
@@ -44,12 +46,16 @@ fn collect<'a>(
     flow: &'a Flow,
     outer: &[Arc<Layer>],
     limit: Option<&Valued<Duration>>,
+    is_express: bool,
     placed: &mut Vec<Placed<'a>>,
 ) {
     let catches = Catches::of(flow);
     for (index, state) in flow.states.iter().enumerate() {
         let round = |own: Vec<Layer>| -> Vec<Arc<Layer>> {
-            let own = own.into_iter().chain(retriers(state)).chain(catches.layers(index, limit));
+            let own = own
+                .into_iter()
+                .chain(retriers(state, is_express))
+                .chain(catches.layers(index, limit));
             own.map(Arc::new).chain(outer.iter().cloned()).collect()
         };
         match &state.kind {
@@ -58,7 +64,9 @@ fn collect<'a>(
             }
             StateKind::Parallel(branches) => {
                 let layers = round(Vec::new());
-                branches.iter().for_each(|branch| collect(branch, &layers, limit, placed));
+                branches
+                    .iter()
+                    .for_each(|branch| collect(branch, &layers, limit, is_express, placed));
             }
             StateKind::Map { processor, tolerates_failures, express } => {
                 // A call that fails for good fails every item, and so passes any tolerance.
@@ -70,7 +78,13 @@ fn collect<'a>(
                     tolerates_failures.then(|| Layer::translate("Map", Role::Workflow, passed));
                 let item_limit = express.then(|| Valued::by_default(EXPRESS_LIMIT));
                 let own = item_limit.clone().map(deadline).into_iter().chain(tolerance).collect();
-                collect(processor, &round(own), item_limit.as_ref().or(limit), placed);
+                collect(
+                    processor,
+                    &round(own),
+                    item_limit.as_ref().or(limit),
+                    is_express || *express,
+                    placed,
+                );
             }
             _ => {}
         }
@@ -139,7 +153,8 @@ impl Placed<'_> {
     }
 }
 
-fn retriers(state: &State) -> Option<Layer> {
+fn retriers(state: &State, is_express: bool) -> Option<Layer> {
+    let room_for = if is_express { Count::Unbounded } else { ATTEMPTS_IN_A_HISTORY };
     let policy = |retrier: &Retrier| {
         let interval = retrier.interval.value().copied().unwrap_or(Duration::from_secs(1));
         let backoff = Backoff::exponential(
@@ -149,8 +164,9 @@ fn retriers(state: &State) -> Option<Layer> {
         .with_cap(retrier.max_delay.value().copied())
         .with_jitter(if retrier.full_jitter { Jitter::FULL } else { Jitter::None });
         let attempts = retrier.retries.clone().or_default(DEFAULT_RETRIES).map(Count::from_retries);
-        Policy::new(Matcher::ErrorNames(retrier.errors.as_slice().into()), attempts, backoff)
-            .set_by(Knob::retries("MaxAttempts", "in the retrier"))
+        let policy =
+            Policy::new(Matcher::ErrorNames(retrier.errors.as_slice().into()), attempts, backoff);
+        Policy { room_for, ..policy.set_by(Knob::retries("MaxAttempts", "in the retrier")) }
     };
     let last = state.retriers.last()?;
     let policies = state.retriers.iter().map(policy).collect();

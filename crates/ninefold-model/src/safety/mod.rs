@@ -13,7 +13,7 @@ use std::time::Duration;
 use ninefold_syntax::Span;
 
 use self::operations::{Class, FIFO_WINDOW, Harm, Token};
-pub use self::operations::{is_write, lags_behind, partial_failure_fields};
+pub use self::operations::{is_write, lags_behind, only_observes, partial_failure_fields};
 pub use self::repeaters::Repeater;
 pub(crate) use self::stores::Stores;
 use crate::{App, Chain, DuplicateGuard, Maker, Parameter, Parameters, Provenance};
@@ -126,7 +126,9 @@ impl Judge<'_> {
         match operations::class(service, operation) {
             Class::Read => Safety::Safe("it only reads".to_owned()),
             Class::Natural => Safety::Safe("a repeat leaves the same state".to_owned()),
-            Class::Keyed(name) => self.keyed(&[name.to_owned()], "creates it"),
+            Class::Keyed(name) => self
+                .keyed(&[name.to_owned()], "creates it")
+                .with(|hazard| hazard.is_slight = service == "s3" && self.leaves_a_spare_object()),
             Class::Duplicates(effect, harm) => {
                 self.tokened(token(), effect).with(|hazard| hazard.is_slight = harm == Harm::Slight)
             }
@@ -166,6 +168,15 @@ impl Judge<'_> {
                 None => Safety::Unknown,
             },
         }
+    }
+
+    /// A second object is only stored, unless it starts something or stands for a queue's or stream's record.
+    fn leaves_a_spare_object(&self) -> bool {
+        let is_polled = self
+            .layer
+            .map(|at| &self.chain.layers[at])
+            .is_some_and(|layer| layer.delivers_at_least_once && !layer.keeps_request_id);
+        !is_polled && self.stores.is_unwatched_bucket(self.resource)
     }
 
     fn hazard(&self, effect: &'static str, cause: Cause) -> Safety {

@@ -148,6 +148,15 @@ pub(super) fn class(service: &str, operation: &str) -> Class {
     }
 }
 
+/// Whether a call surely leaves nothing behind but a metric or a log line.
+pub fn only_observes(service: &str, operation: &str) -> bool {
+    (service != "http" && class(service, operation) == Class::Read)
+        || matches!(
+            (service, operation),
+            ("cloudwatch", "PutMetricData") | ("logs", "PutLogEvents")
+        )
+}
+
 /// A parameter that makes a repeat harmless while it stays the same.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {

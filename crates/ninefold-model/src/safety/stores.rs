@@ -1,11 +1,14 @@
 //! What the infrastructure says of the queue, topic, table or workflow that a call names.
 
-use crate::{App, Directory, Given, Identity, Inboxes, name_in_arn};
+use foldhash::HashSet;
+
+use crate::{AddressKind, App, Directory, Given, Identity, Inboxes, name_in_arn};
 
 pub(crate) struct Stores<'a> {
     inboxes: Inboxes<'a>,
     table_keys: Directory<&'a [String]>,
     is_express: Directory<bool>,
+    unwatched_buckets: HashSet<&'a str>,
 }
 
 impl<'a> Stores<'a> {
@@ -14,7 +17,12 @@ impl<'a> Stores<'a> {
             inboxes: Inboxes::of(app),
             table_keys: Directory::default(),
             is_express: Directory::default(),
+            unwatched_buckets: app.buckets.iter().map(String::as_str).collect(),
         };
+        let sources = app.subscriptions.iter().map(|subscription| &subscription.feed.source);
+        for bucket in sources.filter(|source| source.kind == AddressKind::Bucket) {
+            stores.unwatched_buckets.remove(bucket.name.as_str());
+        }
         for table in &app.tables {
             stores.table_keys.insert(&table.deployed_name, &table.keys, &table.identity);
         }
@@ -46,6 +54,10 @@ impl<'a> Stores<'a> {
         from: &Identity,
     ) -> Option<&'a [String]> {
         self.table_keys.find(name_in_arn(resource?), from)
+    }
+
+    pub(super) fn is_unwatched_bucket(&self, resource: Option<&str>) -> bool {
+        resource.is_some_and(|name| self.unwatched_buckets.contains(name))
     }
 
     pub(super) fn is_express(&self, resource: Option<&str>, from: &Identity) -> bool {

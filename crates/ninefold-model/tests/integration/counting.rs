@@ -104,6 +104,7 @@ fn retry(
         backoff,
         waits_from_start: false,
         time_limit,
+        room_for: Count::Unbounded,
         ended_by: None,
     }])
 }

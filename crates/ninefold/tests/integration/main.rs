@@ -13,4 +13,5 @@ mod platform;
 mod project;
 mod rule_cases;
 mod sdk_upgrade;
+mod stakes;
 mod workflows;

@@ -1,6 +1,6 @@
 //! Ten templates on which other linters raise false alarms or miss the fault.
 
-use crate::project::{Project, plain};
+use crate::project::{Project, READS_S3, plain};
 
 /// Keeps the SDK from multiplying, so that only the wiring is judged.
 const ONE_SDK_ATTEMPT: &str = "Environment: {Variables: {AWS_MAX_ATTEMPTS: 1}}";
@@ -82,7 +82,8 @@ fn an_async_function_with_one_retry_an_age_and_a_destination_is_quiet() {
 
 #[test]
 fn an_async_function_with_nothing_set_drops_events() {
-    let project = Project::sam(&worker(&[SUBSCRIBES, ONE_SDK_ATTEMPT]));
+    let project = Project::sam(&worker(&[SUBSCRIBES, ONE_SDK_ATTEMPT]))
+        .with("src/app.py", READS_S3.replace("get_object", "put_object"));
     assert_eq!(alarms(&project), ["warning missing-failure-destination"]);
 }
 

@@ -182,3 +182,12 @@ fn an_express_item_has_five_minutes() {
 fn nested_retriers_are_one_finding_for_a_function_and_its_invoke() {
     assert_eq!(map(json!({}), 3).count_findings(), ["warning retry-multiplication"]);
 }
+
+#[test]
+fn a_standard_history_ends_a_retrier() {
+    let retrier = json!({"ErrorEquals": ["States.ALL"], "MaxAttempts": 999_999, "BackoffRate": 1});
+    assert_eq!(
+        flow(json!({"Retry": [retrier]}), json!({})).counts("Worker"),
+        ["3000000: 24999 24999 8333"]
+    );
+}

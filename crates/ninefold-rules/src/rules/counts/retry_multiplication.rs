@@ -163,7 +163,10 @@ impl<'a> Excess<'a> {
         let on_paper =
             self.factors.iter().fold(Count::ONE, |product, factor| product * factor.multiplier());
         let cut = if on_paper > attempts {
-            format!(", cut to {attempts} by time limits")
+            let fills_history =
+                self.factors.iter().any(|factor| factor.multiplier() > factor.policy.room_for);
+            let history = if fills_history { " or the workflow's 25,000 events" } else { "" };
+            format!(", cut to {attempts} by time limits{history}")
         } else {
             String::new()
         };

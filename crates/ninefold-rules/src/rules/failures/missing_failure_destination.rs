@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use ninefold_model::{
-    Depositor, Entry, Explanation, Finding, Function, FunctionId, Identity, Label, Level, Poller,
-    Sender, Stream, Target, Trigger,
+    Call, Code, Depositor, Entry, Explanation, Finding, Function, FunctionId, Identity, Label,
+    Level, Poller, Sender, Stream, Target, Trigger, only_observes,
 };
 use ninefold_syntax::Span;
 
@@ -23,7 +23,8 @@ pub(super) static RULE: Rule = Rule {
         summary: "Events whose retries run out are dropped",
         what: "A function is invoked asynchronously and has neither a failure destination for that alias or version nor a \
             dead-letter queue, or a stream limits its retries and has no destination. It is a note for a schedule of an hour \
-            or less, whose next run makes up for a lost one. It asks nothing of a synchronous function, a custom resource, \
+            or less, whose next run makes up for a lost one, and for code that writes nothing but logs and metrics. \
+            It asks nothing of a synchronous function, a custom resource, \
             a pipeline action, a queue's consumer, or a function that handles another's failures. A stream with no limit \
             and a queue with no redrive policy get `unbounded-retries` instead.",
         why: "Nothing keeps the event, so it can't be inspected or sent again. A dead-letter queue on a rule's target or on \
@@ -98,8 +99,10 @@ fn dropped_event(safeguards: &Safeguards<'_>, function: &Function, entry: &Entry
     let period = trigger.and_then(|trigger| trigger.period);
     let unknown_period = (is_schedule && period.is_none())
         .then_some("its schedule is taken to be rarer than hourly");
+    let observes = leaves_only_logs(function);
     let level = match period {
         Some(period) if period <= SELF_MENDING => Level::Note,
+        _ if observes => Level::Note,
         _ => Level::Warning,
     };
     let message = match is_schedule {
@@ -126,6 +129,22 @@ fn dropped_event(safeguards: &Safeguards<'_>, function: &Function, entry: &Entry
         ))
         .assuming(safeguards.doubt(entry))
         .assuming(unknown_period)
+        .assuming(observes.then_some("the logs or metrics that are all it writes must be complete"))
+}
+
+/// Inline code that makes no call is passed over, as it often stands in for what a pipeline deploys.
+fn leaves_only_logs(function: &Function) -> bool {
+    let observes = |call: &Call| {
+        call.service
+            .as_deref()
+            .zip(call.operation.as_deref())
+            .is_some_and(|(service, operation)| only_observes(service, operation))
+    };
+    let Some(calls) = function.calls.as_ref().filter(|_| function.has_no_other_effects) else {
+        return false;
+    };
+    calls.iter().all(observes)
+        && !(calls.is_empty() && matches!(function.program.code, Code::Inline(_)))
 }
 
 fn dropped_records(

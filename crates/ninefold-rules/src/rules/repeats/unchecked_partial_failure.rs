@@ -14,7 +14,8 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "The failed items inside a batch call's 200 are never read",
         what: "The code calls `PutEvents`, `SendMessageBatch`, `PublishBatch`, `PutRecords`, `PutRecordBatch`, `BatchWriteItem`, \
-            `BatchGetItem`, `DeleteObjects` or `RunTask`, and reads none of the reply's fields that tell of failed items.",
+            `BatchGetItem`, `DeleteObjects` or `RunTask`, and reads none of the reply's fields that tell of failed items. \
+            It is a note for `DeleteObjects`, where nothing is lost and the objects stay.",
         why: "These calls answer 200 even if every item was throttled. The SDK sees nothing to retry, and the items are lost without an error.",
         example: "```python\nevents.put_events(Entries=entries)\n```",
         fix: "Read the field that the finding names. Send the failed items again with backoff, or raise an error.",
@@ -46,6 +47,8 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         batches().filter(|(made, ..)| !checked.contains(&(made.id, &made.call.span)))
     {
         causes.add(&made.call.span, &made.function.identity, || {
+            let only_leaves_objects = made.service_and_operation() == ("s3", "DeleteObjects");
+            let level = if only_leaves_objects { Level::Note } else { Level::Warning };
             let message = format!(
                 "{} can answer 200 with failed items inside, which are never read",
                 made.name()
@@ -56,6 +59,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 message,
                 made.label(format!("`{field}` is not read")),
             )
+            .at_level(level)
             .about(made.name())
             .advising(format!(
                 "read `{field}` from the reply, and send those items again or raise an error"
