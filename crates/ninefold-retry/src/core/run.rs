@@ -1,0 +1,204 @@
+//! One call's way through a policy, as a state machine.
+
+use std::time::Duration;
+
+use super::{Class, Failure, Limiter};
+use crate::{Policy, Reason};
+
+/// What is particular to one call.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms<'a> {
+    /// A time by which the call must have ended, besides the policy's own.
+    pub deadline: Option<Duration>,
+    /// A second request could duplicate the effect.
+    pub not_safe_to_repeat: bool,
+    /// A layer further out is retrying, and has asked this one not to.
+    pub retried_outside: bool,
+    /// In place of the policy's.
+    pub limiter: Option<&'a Limiter>,
+}
+
+/// What to do next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Make an attempt, and give it until this time, if there is one.
+    Attempt(Option<Duration>),
+    /// Wait this long, then call [`Run::next`].
+    Wait(Duration),
+    Stop(Reason),
+}
+
+/// One call. Ask for the [`next`](Self::next) step, and report how each attempt went.
+///
+/// Dropping it gives back the tokens of a retry whose outcome was never reported.
+///
+/// ```
+/// use std::time::Duration;
+/// use ninefold_retry::{Failure, Policy, Reason, Run, Step, Terms};
+///
+/// let policy = Policy::standard();
+/// let (mut now, random) = (Duration::ZERO, || u64::MAX / 2);
+/// let mut run = Run::new(&policy, Terms::default(), now);
+/// let mut step = run.next(now, random);
+/// let reason = loop {
+///     step = match step {
+///         Step::Attempt(_) => run.failed(Failure::TRANSIENT, now, random),
+///         Step::Wait(delay) => {
+///             now += delay;
+///             run.next(now, random)
+///         }
+///         Step::Stop(reason) => break reason,
+///     };
+/// };
+/// assert_eq!((reason, run.attempts()), (Reason::AttemptsSpent, 3));
+/// assert_eq!(now.as_millis(), 74); // Just under half of 50 ms, and of 100 ms.
+/// ```
+#[derive(Debug)]
+pub struct Run<'a> {
+    policy: &'a Policy,
+    terms: Terms<'a>,
+    attempts: u32,
+    /// The cost of the retry that is awaited or under way.
+    held: Option<u32>,
+    last_delay: Duration,
+    sent_at: Duration,
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    pub fn new(policy: &'a Policy, mut terms: Terms<'a>, now: Duration) -> Self {
+        terms.deadline =
+            earlier(terms.deadline, policy.deadline.map(|allowed| now.saturating_add(allowed)));
+        terms.limiter = terms.limiter.or(policy.limiter.as_ref());
+        Self { policy, terms, attempts: 0, held: None, last_delay: Duration::ZERO, sent_at: now }
+    }
+
+    /// Whether the times given to a run on these terms matter. If not, a driver need read no clock.
+    #[inline]
+    pub fn needs_time(policy: &Policy, terms: &Terms<'_>) -> bool {
+        policy.needs_time || terms.deadline.is_some() || terms.limiter.is_some()
+    }
+
+    /// The attempts begun so far.
+    #[inline]
+    pub fn attempts(&self) -> u32 {
+        self.attempts
+    }
+
+    /// The step at the start, and after each wait.
+    #[inline]
+    pub fn next(&mut self, now: Duration, random: impl FnOnce() -> u64) -> Step {
+        if self.terms.deadline.is_some_and(|deadline| now >= deadline) {
+            return self.stop(Reason::Deadline);
+        }
+        if let Some(Err(wait)) = self.terms.limiter.map(|limiter| limiter.lock().acquire(now)) {
+            if self.would_pass_deadline(now, wait) {
+                return self.stop(Reason::Deadline);
+            }
+            // Callers that wait for the same turn must not all wake for it.
+            let spread = wait.mul_f64(1.0 + random() as f64 / u64::MAX as f64);
+            return Step::Wait(if self.would_pass_deadline(now, spread) { wait } else { spread });
+        }
+        self.attempts += 1;
+        self.sent_at = now;
+        Step::Attempt(earlier(
+            self.terms.deadline,
+            self.policy.attempt_timeout.map(|allowed| now.saturating_add(allowed)),
+        ))
+    }
+
+    #[inline]
+    pub fn succeeded(&mut self, now: Duration) {
+        self.observe(now, false);
+        let refund = self.held.take().unwrap_or(1);
+        if let Some(quota) = &self.policy.quota {
+            quota.deposit(refund);
+        }
+    }
+
+    /// Gives a wait, which may be zero, or the reason to stop.
+    #[inline]
+    pub fn failed(
+        &mut self,
+        failure: Failure,
+        now: Duration,
+        random: impl FnOnce() -> u64,
+    ) -> Step {
+        // A failed retry has spent its tokens.
+        self.held = None;
+        self.observe(now, failure.class == Class::Throttle);
+        if let Some(reason) = self.objection(failure, now) {
+            return Step::Stop(reason);
+        }
+        let backoff = &self.policy.backoff;
+        self.last_delay =
+            backoff.delay(failure.class, self.attempts.saturating_sub(1), self.last_delay, random);
+        let delay = failure
+            .retry_after
+            .map_or(self.last_delay, |hint| backoff.honouring(self.last_delay, hint));
+        if self.would_pass_deadline(now, delay) {
+            return Step::Stop(Reason::Deadline);
+        }
+        if let Some(quota) = &self.policy.quota {
+            self.held = quota.withdraw(failure.class);
+            if self.held.is_none() {
+                return Step::Stop(Reason::QuotaSpent);
+            }
+        }
+        Step::Wait(delay)
+    }
+
+    #[inline]
+    fn objection(&self, failure: Failure, now: Duration) -> Option<Reason> {
+        let is_anothers = failure.already_retried || self.terms.retried_outside;
+        Some(match failure.class {
+            Class::Permanent => Reason::Permanent,
+            _ if self.terms.not_safe_to_repeat && failure.may_have_been_sent => {
+                Reason::NotSafeToRepeat
+            }
+            _ if self.would_pass_deadline(now, Duration::ZERO) => Reason::Deadline,
+            _ if is_anothers && !self.policy.multiplies => Reason::RetriedElsewhere,
+            _ if self.attempts >= self.policy.attempts => Reason::AttemptsSpent,
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    fn would_pass_deadline(&self, now: Duration, wait: Duration) -> bool {
+        self.terms.deadline.is_some_and(|deadline| now.saturating_add(wait) >= deadline)
+    }
+
+    #[inline]
+    fn observe(&self, now: Duration, throttled: bool) {
+        if let Some(limiter) = self.terms.limiter {
+            limiter.lock().observe(self.sent_at, now, throttled);
+        }
+    }
+
+    fn stop(&mut self, reason: Reason) -> Step {
+        self.refund();
+        Step::Stop(reason)
+    }
+
+    #[inline]
+    fn refund(&mut self) {
+        if let (Some(cost), Some(quota)) = (self.held.take(), &self.policy.quota) {
+            quota.deposit(cost);
+        }
+    }
+}
+
+impl Drop for Run<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.refund();
+    }
+}
+
+#[inline]
+pub(crate) fn earlier(a: Option<Duration>, b: Option<Duration>) -> Option<Duration> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.min(b)),
+        _ => a.or(b),
+    }
+}

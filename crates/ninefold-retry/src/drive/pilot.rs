@@ -1,0 +1,122 @@
+//! What the blocking and the async driver share: the clock, the random source, the scope and the hook.
+
+use std::time::Duration;
+
+use super::scope::{self, Inward, Outward};
+use super::{Attempt, clock};
+use crate::{Error, Event, Failure, Policy, Reason, Run, Step, Terms};
+
+#[derive(Debug)]
+pub(super) struct Pilot<'a> {
+    run: Run<'a>,
+    policy: &'a Policy,
+    needs_time: bool,
+    /// For the attempt under way, and what it has reported so far.
+    inward: Inward,
+    outward: Outward,
+    last_failure: Option<Failure>,
+}
+
+impl<'a> Pilot<'a> {
+    #[inline]
+    pub(super) fn new(policy: &'a Policy, mut terms: Terms<'a>) -> Self {
+        let outer = scope::inward();
+        (terms.deadline, terms.retried_outside) = (outer.deadline(), outer.retried_outside);
+        let needs_time = Run::needs_time(policy, &terms);
+        let run = Run::new(policy, terms, if needs_time { clock::now() } else { Duration::ZERO });
+        let mut inward = outer;
+        inward.has_policy = policy.attempts > 1 || outer.has_policy;
+        Self { run, policy, needs_time, inward, outward: Outward::default(), last_failure: None }
+    }
+
+    #[inline]
+    fn now(&self) -> Duration {
+        if self.needs_time { clock::now() } else { Duration::ZERO }
+    }
+
+    #[inline]
+    pub(super) fn next(&mut self) -> Step {
+        let step = self.run.next(self.now(), random);
+        if let Step::Attempt(until) = step {
+            (self.inward, self.outward) = (self.inward.until(until), Outward::default());
+        }
+        step
+    }
+
+    #[inline]
+    pub(super) fn attempt(&self) -> Attempt {
+        Attempt { number: self.run.attempts(), until: self.inward.deadline() }
+    }
+
+    /// Runs or polls the attempt.
+    #[inline]
+    pub(super) fn enter<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        scope::enter(self.inward, &mut self.outward, work)
+    }
+
+    #[inline]
+    pub(super) fn succeeded(&mut self) {
+        self.run.succeeded(self.now());
+        if self.run.attempts() > 1 {
+            self.policy.hook.tell(Event::Recovered { attempts: self.run.attempts() });
+        }
+    }
+
+    #[inline]
+    pub(super) fn failed(&mut self, mut failure: Failure) -> Step {
+        failure.already_retried |=
+            self.outward.gave_up || (failure.from_sdk && !self.outward.sdk_stood_aside);
+        failure.from_sdk = false;
+        // One request that may have arrived is enough to make the whole call so.
+        let was_sent = self.last_failure.is_some_and(|earlier| earlier.may_have_been_sent);
+        self.last_failure =
+            Some(Failure { may_have_been_sent: failure.may_have_been_sent || was_sent, ..failure });
+        let step = self.run.failed(failure, self.now(), random);
+        if let Step::Wait(delay) = step {
+            self.policy.hook.tell(Event::Retrying {
+                attempt: self.run.attempts(),
+                class: failure.class,
+                delay,
+            });
+        }
+        step
+    }
+
+    /// An attempt that is cut off while a layer inside it retries has been retried, though that layer never said so.
+    #[cfg(feature = "tokio")]
+    pub(super) fn timed_out(&self) -> Failure {
+        Failure { already_retried: self.outward.began_retrying, ..Failure::TIMEOUT }
+    }
+
+    /// Tells the layers outside, each time that this one is left unfinished.
+    #[cfg(feature = "tokio")]
+    pub(super) fn pause(&self) {
+        scope::report(|outward| {
+            outward.began_retrying |= self.run.attempts() > 1 || self.outward.began_retrying
+        });
+    }
+
+    pub(super) fn give_up<E>(&self, reason: Reason, last: Option<E>) -> Error<E> {
+        let attempts = self.run.attempts();
+        let mut failure = self.last_failure.unwrap_or(Failure::TIMEOUT.never_sent());
+        // An outer layer must not get round a brake, or repeat what this one would not. It may retry
+        // where this one had no turn to: with one attempt, or with only the outer attempt's time.
+        failure.already_retried |= match reason {
+            Reason::QuotaSpent | Reason::NotSafeToRepeat => true,
+            Reason::Permanent => false,
+            Reason::AttemptsSpent | Reason::Deadline | Reason::RetriedElsewhere => attempts > 1,
+        };
+        scope::report(|outward| {
+            outward.gave_up |= failure.already_retried;
+            outward.sdk_stood_aside |= self.outward.sdk_stood_aside;
+        });
+        self.policy.hook.tell(Event::GaveUp { attempts, reason });
+        Error { reason, attempts, last, failure }
+    }
+}
+
+/// Each thread's generator has a seed of its own, so clones of a policy do not wait alike.
+#[inline]
+fn random() -> u64 {
+    fastrand::u64(..)
+}
