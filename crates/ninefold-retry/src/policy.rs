@@ -19,6 +19,8 @@ pub struct Policy {
     pub(crate) quota: Option<Quota>,
     pub(crate) limiter: Option<Limiter>,
     pub(crate) multiplies: bool,
+    /// It polls, so it is no layer of retries.
+    pub(crate) is_waiter: bool,
     /// It has a timeout, a deadline or a limiter.
     pub(crate) needs_time: bool,
     pub(crate) hook: Hook,
@@ -35,6 +37,7 @@ impl Policy {
             quota: Some(Quota::standard()),
             limiter: None,
             multiplies: false,
+            is_waiter: false,
             needs_time: false,
             hook: Hook::default(),
         }
@@ -123,7 +126,7 @@ impl PolicyBuilder {
         self
     }
 
-    /// Retries even what another layer has retried, so that the attempts multiply.
+    /// Retries even what a layer inside it has retried, so that the attempts multiply.
     pub fn multiply_when_nested(mut self) -> Self {
         self.policy.multiplies = true;
         self

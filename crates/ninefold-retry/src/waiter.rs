@@ -39,7 +39,7 @@ impl<E: std::error::Error> std::error::Error for WaitError<E> {
     }
 }
 
-/// Polls with growing, jittered pauses until a deadline.
+/// Polls with growing, jittered pauses until a deadline, and a last time up to a second before it.
 ///
 /// A poll is not a retry: it spends no quota, and goes on inside a layer that is retrying. Wrap the
 /// poll's own request in a [`Policy`] if it should outlast a blip.
@@ -91,6 +91,7 @@ impl Waiter {
             needs_time: true,
             quota: None,
             multiplies: true,
+            is_waiter: true,
             ..Policy::standard()
         })
     }

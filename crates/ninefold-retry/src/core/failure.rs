@@ -31,6 +31,8 @@ pub struct Failure {
     pub already_retried: bool,
     /// It came from an AWS SDK, which has retried it unless it was told not to.
     pub(crate) from_sdk: bool,
+    /// A layer further in left a write in doubt, which no layer outside it can repeat safely.
+    pub(crate) write_in_doubt: bool,
 }
 
 impl Failure {
@@ -46,6 +48,7 @@ impl Failure {
             retry_after: None,
             already_retried: false,
             from_sdk: false,
+            write_in_doubt: false,
         }
     }
 

@@ -12,6 +12,8 @@ pub struct Terms<'a> {
     pub deadline: Option<Duration>,
     /// A second request could duplicate the effect.
     pub not_safe_to_repeat: bool,
+    /// It is safe to repeat by a token, which a layer further out might make anew.
+    pub has_token: bool,
     /// A layer further out is retrying, and has asked this one not to.
     pub retried_outside: bool,
     /// In place of the policy's.
@@ -62,6 +64,7 @@ pub struct Run<'a> {
     held: Option<u32>,
     last_delay: Duration,
     sent_at: Duration,
+    had_last_poll: bool,
 }
 
 impl<'a> Run<'a> {
@@ -70,7 +73,15 @@ impl<'a> Run<'a> {
         terms.deadline =
             earlier(terms.deadline, policy.deadline.map(|allowed| now.saturating_add(allowed)));
         terms.limiter = terms.limiter.or(policy.limiter.as_ref());
-        Self { policy, terms, attempts: 0, held: None, last_delay: Duration::ZERO, sent_at: now }
+        Self {
+            policy,
+            terms,
+            attempts: 0,
+            held: None,
+            last_delay: Duration::ZERO,
+            sent_at: now,
+            had_last_poll: false,
+        }
     }
 
     /// Whether the times given to a run on these terms matter. If not, a driver need read no clock.
@@ -137,7 +148,9 @@ impl<'a> Run<'a> {
             .retry_after
             .map_or(self.last_delay, |hint| backoff.honouring(self.last_delay, hint));
         if self.would_pass_deadline(now, delay) {
-            return Step::Stop(Reason::Deadline);
+            return self
+                .pause_before_last_poll(now)
+                .map_or(Step::Stop(Reason::Deadline), Step::Wait);
         }
         if let Some(quota) = &self.policy.quota {
             self.held = quota.withdraw(failure.class);
@@ -148,16 +161,26 @@ impl<'a> Run<'a> {
         Step::Wait(delay)
     }
 
+    /// A waiter looks once more, just early enough for the answer to arrive.
+    fn pause_before_last_poll(&mut self, now: Duration) -> Option<Duration> {
+        let is_due = self.policy.is_waiter && !std::mem::replace(&mut self.had_last_poll, true);
+        let remaining = self.terms.deadline.filter(|_| is_due)?.saturating_sub(now);
+        Some(remaining - (remaining / 2).min(Duration::from_secs(1)))
+    }
+
     #[inline]
     fn objection(&self, failure: Failure, now: Duration) -> Option<Reason> {
-        let is_anothers = failure.already_retried || self.terms.retried_outside;
+        let is_anothers = (failure.already_retried && !self.policy.multiplies)
+            || (self.terms.retried_outside && !self.policy.is_waiter);
         Some(match failure.class {
             Class::Permanent => Reason::Permanent,
-            _ if self.terms.not_safe_to_repeat && failure.may_have_been_sent => {
+            _ if failure.write_in_doubt
+                || (self.terms.not_safe_to_repeat && failure.may_have_been_sent) =>
+            {
                 Reason::NotSafeToRepeat
             }
             _ if self.would_pass_deadline(now, Duration::ZERO) => Reason::Deadline,
-            _ if is_anothers && !self.policy.multiplies => Reason::RetriedElsewhere,
+            _ if is_anothers => Reason::RetriedElsewhere,
             _ if self.attempts >= self.policy.attempts => Reason::AttemptsSpent,
             _ => return None,
         })

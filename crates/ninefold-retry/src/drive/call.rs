@@ -120,7 +120,9 @@ impl Policy {
         mut operation: F,
     ) -> Retry<'_, impl FnMut() -> R> {
         let token = token.into();
-        self.run(move || operation(token.clone()))
+        let mut call = self.run(move || operation(token.clone()));
+        call.terms.has_token = true;
+        call
     }
 }
 

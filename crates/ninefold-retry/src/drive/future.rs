@@ -11,6 +11,9 @@ use super::pilot::Pilot;
 use super::{Classifier, Operation, Retry};
 use crate::{Error, Policy, Step, Terms};
 
+/// Lets other tasks run beside an operation that fails at once, and is retried with no wait.
+const ATTEMPTS_BETWEEN_YIELDS: u32 = 32;
+
 impl<'a, O, C, T, E> IntoFuture for Retry<'a, O, C>
 where
     O: Operation<Output: Future<Output = Result<T, E>>>,
@@ -84,9 +87,15 @@ where
                     Poll::Pending => {
                         pilot.pause();
                         let Some(timeout) = pilot.attempt().timeout() else { return Poll::Pending };
-                        ready!(
-                            this.timer.get_or_insert_with(|| sleep(timeout)).as_mut().poll(context)
-                        );
+                        // A busy attempt uses up tokio's budget, and then a timer never looks ready.
+                        if !timeout.is_zero() {
+                            ready!(
+                                this.timer
+                                    .get_or_insert_with(|| sleep(timeout))
+                                    .as_mut()
+                                    .poll(context)
+                            );
+                        }
                         pilot.timed_out()
                     }
                 };
@@ -105,6 +114,13 @@ where
                 Step::Attempt(_) => {
                     let attempt = pilot.attempt();
                     this.attempt.set(Some(pilot.enter(|| this.operation.attempt(attempt))));
+                }
+                Step::Wait(Duration::ZERO)
+                    if pilot.attempt().number().is_multiple_of(ATTEMPTS_BETWEEN_YIELDS) =>
+                {
+                    pilot.pause();
+                    context.waker().wake_by_ref();
+                    return Poll::Pending;
                 }
                 // Even a sleep of zero would wait for the timer's next tick.
                 Step::Wait(Duration::ZERO) => {}

@@ -11,6 +11,7 @@ pub(super) struct Pilot<'a> {
     run: Run<'a>,
     policy: &'a Policy,
     needs_time: bool,
+    has_token: bool,
     /// For the attempt under way, and what it has reported so far.
     inward: Inward,
     outward: Outward,
@@ -25,8 +26,16 @@ impl<'a> Pilot<'a> {
         let needs_time = Run::needs_time(policy, &terms);
         let run = Run::new(policy, terms, if needs_time { clock::now() } else { Duration::ZERO });
         let mut inward = outer;
-        inward.has_policy = policy.attempts > 1 || outer.has_policy;
-        Self { run, policy, needs_time, inward, outward: Outward::default(), last_failure: None }
+        inward.has_policy = (policy.attempts > 1 && !policy.is_waiter) || outer.has_policy;
+        Self {
+            run,
+            policy,
+            needs_time,
+            has_token: terms.has_token,
+            inward,
+            outward: Outward::default(),
+            last_failure: None,
+        }
     }
 
     #[inline]
@@ -67,6 +76,7 @@ impl<'a> Pilot<'a> {
         failure.already_retried |=
             self.outward.gave_up || (failure.from_sdk && !self.outward.sdk_stood_aside);
         failure.from_sdk = false;
+        failure.write_in_doubt |= self.outward.write_in_doubt;
         // One request that may have arrived is enough to make the whole call so.
         let was_sent = self.last_failure.is_some_and(|earlier| earlier.may_have_been_sent);
         self.last_failure =
@@ -101,13 +111,17 @@ impl<'a> Pilot<'a> {
         let mut failure = self.last_failure.unwrap_or(Failure::TIMEOUT.never_sent());
         // An outer layer must not get round a brake, or repeat what this one would not. It may retry
         // where this one had no turn to: with one attempt, or with only the outer attempt's time.
-        failure.already_retried |= match reason {
-            Reason::QuotaSpent | Reason::NotSafeToRepeat => true,
-            Reason::Permanent => false,
-            Reason::AttemptsSpent | Reason::Deadline | Reason::RetriedElsewhere => attempts > 1,
-        };
+        failure.write_in_doubt |= reason == Reason::NotSafeToRepeat
+            || (self.has_token && failure.may_have_been_sent && reason != Reason::Permanent);
+        failure.already_retried |= failure.write_in_doubt
+            || match reason {
+                Reason::QuotaSpent | Reason::NotSafeToRepeat => true,
+                Reason::Permanent => false,
+                Reason::AttemptsSpent | Reason::Deadline | Reason::RetriedElsewhere => attempts > 1,
+            };
         scope::report(|outward| {
             outward.gave_up |= failure.already_retried;
+            outward.write_in_doubt |= failure.write_in_doubt;
             outward.sdk_stood_aside |= self.outward.sdk_stood_aside;
         });
         self.policy.hook.tell(Event::GaveUp { attempts, reason });

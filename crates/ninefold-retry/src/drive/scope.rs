@@ -37,6 +37,8 @@ impl Inward {
 pub(crate) struct Outward {
     /// A layer gave up on a failure that it had the job of retrying.
     pub(crate) gave_up: bool,
+    /// It gave up on a write that may have had its effect.
+    pub(crate) write_in_doubt: bool,
     /// A layer has made a second attempt, and was not done with it when last seen.
     pub(crate) began_retrying: bool,
     /// An AWS SDK left its retries to a policy.
@@ -45,7 +47,7 @@ pub(crate) struct Outward {
 
 thread_local! {
     static INWARD: Cell<Inward> = const { Cell::new(Inward { deadline: 0, retried_outside: false, has_policy: false }) };
-    static OUTWARD: Cell<Outward> = const { Cell::new(Outward { gave_up: false, began_retrying: false, sdk_stood_aside: false }) };
+    static OUTWARD: Cell<Outward> = const { Cell::new(Outward { gave_up: false, write_in_doubt: false, began_retrying: false, sdk_stood_aside: false }) };
 }
 
 #[inline]
@@ -73,6 +75,8 @@ pub(crate) fn enter<T>(inward: Inward, outward: &mut Outward, work: impl FnOnce(
             *self.2 = OUTWARD.replace(self.1);
         }
     }
+    // A layer that is still retrying says so at each poll.
+    outward.began_retrying = false;
     let _restore = Restore(INWARD.replace(inward), OUTWARD.replace(*outward), outward);
     work()
 }
@@ -147,6 +151,7 @@ impl Scope {
             enter(narrowed.until(earlier(outer.deadline(), self.0.deadline())), outward, work);
         report(|own| {
             own.gave_up |= outward.gave_up;
+            own.write_in_doubt |= outward.write_in_doubt;
             own.began_retrying |= outward.began_retrying;
             own.sdk_stood_aside |= outward.sdk_stood_aside;
         });
