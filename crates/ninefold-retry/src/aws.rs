@@ -1,7 +1,8 @@
 //! The AWS SDK for Rust, so that exactly one of the two retries.
 //!
 //! An SDK error implements [`Classify`]. Unless its client has [`OneOwner`], the SDK is taken to have
-//! retried it, and a policy adds no attempt.
+//! retried it, and a policy adds no attempt. A policy can't know that if the error is sorted by `when`
+//! or `classify`, or if its own timeout ends the attempt, so give those clients [`OneOwner`].
 //!
 //! ```
 //! use aws_sdk_sts::config::{BehaviorVersion, Config};
@@ -28,10 +29,11 @@ use aws_smithy_runtime_api::client::interceptors::context::{
 };
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_runtime_api::client::retries::classifiers::ClassifyRetry;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use aws_smithy_types::retry::RetryConfig;
+use aws_smithy_types::retry::{ErrorKind, ProvideErrorKind, RetryConfig};
 use aws_smithy_types::timeout::{MergeTimeoutConfig, TimeoutConfig};
 
 use crate::drive::scope;
@@ -41,6 +43,8 @@ use crate::{Classify, Failure, Scope};
 ///
 /// Inside a policy that can retry, or a scope without retries, the SDK makes one attempt. Anywhere
 /// else it retries as it is configured to. Either way, it ends the operation at the scope's deadline.
+///
+/// Under a deadline, an operation timeout that is set by `config_override` is not seen. The client's is.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct OneOwner;
@@ -68,46 +72,59 @@ impl Intercept for OneOwner {
                 .cloned()
                 .map_or_else(RetryConfig::disabled, |own| own.with_max_attempts(1));
             config.interceptor_state().store_put(once);
-            scope::report(|outward| outward.sdk_stood_aside = true);
         }
         if let Some(remaining) = Scope::current().remaining() {
             let own = config.load::<MergeTimeoutConfig>();
             let allowed =
                 own.operation_timeout().map_or(remaining, |timeout| timeout.min(remaining));
-            let timeouts: TimeoutConfig = own.to_builder().operation_timeout(allowed).build();
+            // What is stored here outranks an operation's settings, so the others are left unset.
+            let timeouts = TimeoutConfig::builder().operation_timeout(allowed).build();
             config.interceptor_state().store_put(timeouts);
         }
         Ok(())
     }
 
-    /// Where the SDK had the job of retrying, a server layer can then tell its callers.
+    /// Tells the layers outside whether a failure is theirs to retry.
     fn read_after_execution(
         &self,
         context: &FinalizerInterceptorContextRef<'_>,
-        _: &RuntimeComponents,
+        components: &RuntimeComponents,
         config: &mut ConfigBag,
     ) -> Result<(), BoxError> {
-        let has_failed = context.output_or_error().is_none_or(|result| result.is_err());
-        let could_retry = config.load::<RetryConfig>().is_some_and(RetryConfig::has_retry);
-        scope::report(|outward| outward.gave_up |= has_failed && could_retry);
+        if context.output_or_error().is_some_and(|result| result.is_ok()) {
+            return Ok(());
+        }
+        if !config.load::<RetryConfig>().is_some_and(RetryConfig::has_retry) {
+            scope::report(|outward| outward.sdk_stood_aside = true);
+        } else if components
+            .retry_classifiers()
+            .any(|classifier| classifier.classify_retry(context.inner()).should_retry())
+        {
+            scope::report(|outward| outward.gave_up = true);
+        }
         Ok(())
     }
 }
 
-impl<E: ProvideErrorMetadata> Classify for SdkError<E, HttpResponse> {
+fn of_service_error(error: &impl ProvideErrorKind, code: &str, status: u16) -> Failure {
+    match (error.retryable_error_kind(), code) {
+        (Some(ErrorKind::ThrottlingError), _) => Failure::THROTTLE,
+        // The SDK drops credentials that have expired, so the next attempt has fresh ones.
+        (Some(_), _) | (None, "ExpiredToken" | "ExpiredTokenException") => Failure::TRANSIENT,
+        (None, _) => Failure::of_aws(code, status),
+    }
+}
+
+impl<E: ProvideErrorMetadata + ProvideErrorKind> Classify for SdkError<E, HttpResponse> {
     fn classify(&self) -> Failure {
         let failure = match self {
             SdkError::ServiceError(error) => {
-                let hint = error
-                    .raw()
-                    .headers()
-                    .get("x-amz-retry-after")
-                    .and_then(|millis| millis.parse().ok());
-                Failure::of_aws(
-                    error.err().code().unwrap_or_default(),
-                    error.raw().status().as_u16(),
-                )
-                .with_retry_after(hint.map(Duration::from_millis))
+                let (raw, error) = (error.raw(), error.err());
+                let hint =
+                    raw.headers().get("x-amz-retry-after").and_then(|millis| millis.parse().ok());
+                let code = error.meta().code().unwrap_or_default();
+                of_service_error(error, code, raw.status().as_u16())
+                    .with_retry_after(hint.map(Duration::from_millis))
             }
             SdkError::TimeoutError(_) => Failure::TIMEOUT,
             SdkError::DispatchFailure(failure) if failure.is_timeout() => Failure::TIMEOUT,

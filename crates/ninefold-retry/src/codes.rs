@@ -23,7 +23,7 @@ pub fn is_throttle(code: &str) -> bool {
 
 /// Whether a code is worth a retry although its status is 400.
 pub fn is_transient(code: &str) -> bool {
-    matches!(code, "RequestTimeout" | "RequestTimeoutException")
+    matches!(code, "IDPCommunicationError" | "RequestTimeout" | "RequestTimeoutException")
 }
 
 /// Whether a code says that a resource is not there, as it may for a while after it is created.

@@ -6,13 +6,14 @@ use http::{Request, Response};
 use tower_layer::Layer;
 use tower_service::Service;
 
-use super::exchange::{Miss, exchange, failure_of, inform, is_safe_to_repeat};
+use super::exchange::{Miss, exchange, failure_of, inform, io_cause, is_safe_to_repeat};
 use crate::tower::{BoxFuture, send};
 use crate::{Classify, Error, Failure, Policy};
 
 /// Retries an HTTP client's requests, and passes on the deadline and "already retried".
 ///
-/// An error of the inner service is classed by the I/O error behind it, and is transient if there is none.
+/// An error of the inner service is classed by the I/O error behind it, and is transient if there is none
+/// or its kind is unknown.
 #[derive(Clone, Debug)]
 pub struct ClientLayer(Policy);
 
@@ -79,8 +80,12 @@ where
 }
 
 fn by_cause(error: &(dyn std::error::Error + 'static)) -> Failure {
-    let mut causes = std::iter::successors(Some(error), |error| error.source());
-    causes
-        .find_map(|cause| cause.downcast_ref::<std::io::Error>())
-        .map_or(Failure::TRANSIENT, Classify::classify)
+    use std::io::ErrorKind::{InvalidData, InvalidInput, PermissionDenied, Unsupported};
+    let Some(cause) = io_cause(error) else { return Failure::TRANSIENT };
+    match (cause.classify(), cause.kind()) {
+        (failure, InvalidData | InvalidInput | PermissionDenied | Unsupported) => failure,
+        // A failed DNS lookup has no kind that can be named.
+        (Failure::PERMANENT, _) => Failure::TRANSIENT,
+        (failure, _) => failure,
+    }
 }

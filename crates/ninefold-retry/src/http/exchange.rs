@@ -1,5 +1,6 @@
 //! The part of retrying a request that every HTTP client shares.
 
+use std::io;
 use std::time::{Duration, SystemTime};
 
 use http::header::RETRY_AFTER;
@@ -13,7 +14,7 @@ pub fn failure_of(status: StatusCode, headers: &HeaderMap) -> Option<Failure> {
     let failure = Some(Failure::of_status(status.as_u16()))
         .filter(|failure| failure.class != Class::Permanent)?;
     Some(Failure {
-        already_retried: headers.contains_key(RETRIED),
+        already_retried: headers.contains_key(&RETRIED),
         ..failure.with_retry_after(hint(headers))
     })
 }
@@ -31,17 +32,23 @@ fn hint(headers: &HeaderMap) -> Option<Duration> {
 }
 
 pub(super) fn is_safe_to_repeat(method: &Method, headers: &HeaderMap) -> bool {
-    method.is_idempotent() || headers.contains_key(IDEMPOTENCY_KEY)
+    method.is_idempotent() || headers.get(&IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty())
 }
 
 /// Tells the server how long it has, and whether a caller is already retrying.
 pub(super) fn inform(headers: &mut HeaderMap, attempt: Attempt) {
     if let Some(left) = attempt.timeout() {
-        headers.insert(TIME_LEFT, u64::try_from(left.as_millis()).unwrap_or(u64::MAX).into());
+        headers.insert(&TIME_LEFT, u64::try_from(left.as_millis()).unwrap_or(u64::MAX).into());
     }
     if attempt.number() > 1 || Scope::current().0.retried_outside {
-        headers.insert(RETRIED, HeaderValue::from_static("1"));
+        headers.insert(&RETRIED, HeaderValue::from_static("1"));
     }
+}
+
+/// The I/O error behind a client's error.
+pub(super) fn io_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a io::Error> {
+    std::iter::successors(Some(error), |error| error.source())
+        .find_map(|cause| cause.downcast_ref())
 }
 
 /// An attempt that did not get an answer.

@@ -30,8 +30,8 @@ pub use self::server::{Server, ServerLayer};
 pub use self::throttle::{Throttle, ThrottleLayer};
 
 /// On a request: the milliseconds for which the caller will wait.
-pub const TIME_LEFT: HeaderName = HeaderName::from_static("ninefold-time-left");
+pub static TIME_LEFT: HeaderName = HeaderName::from_static("ninefold-time-left");
 /// On a request: it is a retry, so its own calls are not to be retried. On a response: the failure has been retried.
-pub const RETRIED: HeaderName = HeaderName::from_static("ninefold-retried");
+pub static RETRIED: HeaderName = HeaderName::from_static("ninefold-retried");
 /// On a request: the server drops repeats with the same value, so any method can be retried.
-pub const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+pub static IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");

@@ -2,7 +2,7 @@
 
 use reqwest::{RequestBuilder, Response};
 
-use super::exchange::{Miss, exchange, failure_of, inform, is_safe_to_repeat};
+use super::exchange::{Miss, exchange, failure_of, inform, io_cause, is_safe_to_repeat};
 use crate::{Classify, Error, Failure, Policy, Reason};
 
 impl Classify for reqwest::Error {
@@ -10,10 +10,12 @@ impl Classify for reqwest::Error {
         match self.status() {
             Some(status) => Failure::of_status(status.as_u16()),
             None if self.is_builder() => Failure::PERMANENT.never_sent(),
-            None if self.is_connect() => Failure::TRANSIENT.never_sent(),
+            // The connection may be for a redirect, after the request itself had its effect.
+            None if self.is_connect() => Failure::TRANSIENT,
             None if self.is_timeout() => Failure::TIMEOUT,
             None if self.is_request() || self.is_body() => Failure::TRANSIENT,
-            None => Failure::PERMANENT,
+            // A body that is cut short is reported as one that can't be decoded.
+            None => io_cause(self).map_or(Failure::PERMANENT, Classify::classify),
         }
     }
 }
@@ -29,6 +31,9 @@ impl Classify for reqwest::Error {
 /// ```
 pub trait SendWithRetries {
     /// Sends the request under a policy. One whose body is a stream is sent once, since it can't be copied.
+    ///
+    /// A `POST` or `PATCH` needs an `Idempotency-Key` to be retried even when its connection is refused,
+    /// since reqwest does not say whether that was before or after a redirect.
     fn send_with(
         self,
         policy: &Policy,

@@ -50,9 +50,9 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let headers = request.headers();
         let time_left =
-            headers.get(TIME_LEFT).and_then(|millis| millis.to_str().ok()?.parse().ok());
+            headers.get(&TIME_LEFT).and_then(|millis| millis.to_str().ok()?.parse().ok());
         let mut scope = time_left.map(Duration::from_millis).map(Scope::within).unwrap_or_default();
-        if headers.contains_key(RETRIED) {
+        if headers.contains_key(&RETRIED) {
             scope = scope.without_retries();
         }
         let mut outward = Outward::default();
@@ -64,7 +64,7 @@ where
             })
             .await?;
             if outward.gave_up && failure_of(response.status(), response.headers()).is_some() {
-                response.headers_mut().insert(RETRIED, HeaderValue::from_static("1"));
+                response.headers_mut().insert(&RETRIED, HeaderValue::from_static("1"));
             }
             Ok(response)
         })
