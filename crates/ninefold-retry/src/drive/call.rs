@@ -120,9 +120,7 @@ impl Policy {
         mut operation: F,
     ) -> Retry<'_, impl FnMut() -> R> {
         let token = token.into();
-        let mut call = self.run(move || operation(token.clone()));
-        call.terms.has_token = true;
-        call
+        self.run(move || operation(token.clone())).carrying_a_token()
     }
 }
 
@@ -161,6 +159,11 @@ impl<'a, O, C> Retry<'a, O, C> {
     #[inline]
     pub fn not_safe_to_repeat(mut self) -> Self {
         self.terms.not_safe_to_repeat = true;
+        self
+    }
+
+    pub(crate) fn carrying_a_token(mut self) -> Self {
+        self.terms.has_token = true;
         self
     }
 

@@ -6,7 +6,7 @@ use http::{Request, Response};
 use tower_layer::Layer;
 use tower_service::Service;
 
-use super::exchange::{Miss, exchange, failure_of, inform, io_cause, is_safe_to_repeat};
+use super::exchange::{Miss, Safeguard, exchange, failure_of, inform, io_cause};
 use crate::tower::{BoxFuture, send};
 use crate::{Classify, Error, Failure, Policy};
 
@@ -62,7 +62,7 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let Self { inner, policy } = self.clone();
-        let is_safe = is_safe_to_repeat(request.method(), request.headers());
+        let safeguard = Safeguard::of(request.method(), request.headers());
         let attempt = move |attempt| {
             let mut request = request.clone();
             inform(request.headers_mut(), attempt);
@@ -75,7 +75,7 @@ where
                 )
             }
         };
-        Box::pin(async move { exchange(&policy, is_safe, attempt).await })
+        Box::pin(async move { exchange(&policy, safeguard, attempt).await })
     }
 }
 

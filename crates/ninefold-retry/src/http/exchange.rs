@@ -31,8 +31,22 @@ fn hint(headers: &HeaderMap) -> Option<Duration> {
     })
 }
 
-pub(super) fn is_safe_to_repeat(method: &Method, headers: &HeaderMap) -> bool {
-    method.is_idempotent() || headers.get(&IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty())
+/// What makes a request safe to repeat.
+#[derive(Clone, Copy)]
+pub(super) enum Safeguard {
+    Method,
+    Key,
+    None,
+}
+
+impl Safeguard {
+    pub(super) fn of(method: &Method, headers: &HeaderMap) -> Self {
+        match headers.get(&IDEMPOTENCY_KEY) {
+            _ if method.is_idempotent() => Self::Method,
+            Some(key) if !key.is_empty() => Self::Key,
+            _ => Self::None,
+        }
+    }
 }
 
 /// Tells the server how long it has, and whether a caller is already retrying.
@@ -80,7 +94,7 @@ impl<R, E> Miss<R, E> {
 /// Sends until there is an answer. The last response is returned whatever its status.
 pub(super) async fn exchange<R, E, F>(
     policy: &Policy,
-    is_safe: bool,
+    safeguard: Safeguard,
     send: impl FnMut(Attempt) -> F,
 ) -> Result<R, Error<E>>
 where
@@ -89,11 +103,15 @@ where
     let call = policy
         .run_informed(send)
         .classify(|(Miss::Response(_, failure) | Miss::Error(_, failure)): &Miss<R, E>| *failure);
-    let Error { reason, attempts, last, failure } =
-        match if is_safe { call } else { call.not_safe_to_repeat() }.await {
-            Ok(response) => return Ok(response),
-            Err(error) => error,
-        };
+    let call = match safeguard {
+        Safeguard::Method => call,
+        Safeguard::Key => call.carrying_a_token(),
+        Safeguard::None => call.not_safe_to_repeat(),
+    };
+    let Error { reason, attempts, last, failure } = match call.await {
+        Ok(response) => return Ok(response),
+        Err(error) => error,
+    };
     let last = match last {
         // A response from before an attempt that timed out is not the outcome of the call.
         Some(Miss::Response(response, _)) if failure.class != Class::Timeout => {

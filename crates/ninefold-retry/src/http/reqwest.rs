@@ -2,7 +2,7 @@
 
 use reqwest::{RequestBuilder, Response};
 
-use super::exchange::{Miss, exchange, failure_of, inform, io_cause, is_safe_to_repeat};
+use super::exchange::{Miss, Safeguard, exchange, failure_of, inform, io_cause};
 use crate::{Classify, Error, Failure, Policy, Reason};
 
 impl Classify for reqwest::Error {
@@ -49,7 +49,7 @@ impl SendWithRetries for RequestBuilder {
             failure: error.classify(),
             last: Some(error),
         })?;
-        let is_safe = is_safe_to_repeat(request.method(), request.headers());
+        let safeguard = Safeguard::of(request.method(), request.headers());
         let once;
         let policy = match request.body().is_some_and(|body| body.as_bytes().is_none()) {
             true => {
@@ -74,6 +74,6 @@ impl SendWithRetries for RequestBuilder {
                 )
             }
         };
-        exchange(policy, is_safe, send).await
+        exchange(policy, safeguard, send).await
     }
 }

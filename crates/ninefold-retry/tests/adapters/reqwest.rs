@@ -71,6 +71,20 @@ async fn a_post_with_a_key_is_the_same_on_every_attempt() {
 }
 
 #[tokio::test]
+async fn an_outer_policy_does_not_send_a_post_again_under_a_new_key() {
+    let server = Scripted::start([Reply::Disconnect]).await;
+    let once = prompt().attempts(1).build().unwrap();
+    let post = || {
+        client()
+            .post(&server.url)
+            .header(&IDEMPOTENCY_KEY, Token::random().as_str())
+            .send_with(&once)
+    };
+    let error = policy().run(post).await.unwrap_err();
+    assert_eq!((error.reason, server.calls()), (Reason::NotSafeToRepeat, 1));
+}
+
+#[tokio::test]
 async fn an_empty_key_is_no_key() {
     let server = Scripted::statuses(&[503]).await;
     client().post(&server.url).header(&IDEMPOTENCY_KEY, "").send_with(&policy()).await.unwrap();
