@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::sync::mpsc;
+use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use ninefold_model::{Gap, GapKind};
-use ninefold_syntax::{Files, Source};
+use ninefold_syntax::{ALONE_FOR, Files, Source};
 
 use crate::cdk;
 use crate::config::Excludes;
@@ -90,17 +91,21 @@ fn walk(root: &Utf8Path, excludes: &Excludes) -> Vec<Sighting> {
         .require_git(in_repository)
         .parents(in_repository)
         .filter_entry(move |entry| is_wanted(entry, &excludes));
+    let look_at = |entry: Result<DirEntry, ignore::Error>| match entry {
+        Ok(entry) => sight(&entry),
+        Err(error) => error.io_error().map(|_| Sighting::Unreadable(error.to_string())),
+    };
+    // A tree that proves large is walked again, on every core.
+    let began = Instant::now();
+    let alone = builder.build().map(|entry| (began.elapsed() < ALONE_FOR).then(|| look_at(entry)));
+    if let Some(sightings) = alone.collect::<Option<Vec<_>>>() {
+        return sightings.into_iter().flatten().collect();
+    }
     let (sender, receiver) = mpsc::channel();
     builder.build_parallel().run(|| {
-        Box::new(|entry| {
-            let sighting = match entry {
-                Ok(entry) => sight(&entry),
-                Err(error) => error.io_error().map(|_| Sighting::Unreadable(error.to_string())),
-            };
-            match sighting.map(|sighting| sender.send(sighting)) {
-                Some(Err(_)) => WalkState::Quit,
-                _ => WalkState::Continue,
-            }
+        Box::new(|entry| match look_at(entry).map(|sighting| sender.send(sighting)) {
+            Some(Err(_)) => WalkState::Quit,
+            _ => WalkState::Continue,
         })
     });
     drop(sender);

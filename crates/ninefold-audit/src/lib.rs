@@ -23,8 +23,7 @@ use ninefold_model::{
     Analysis, App, Comparison, Coverage, Explanation, Gap, GapKind, Report, SdkUpgrade,
 };
 use ninefold_rules::Context;
-use ninefold_syntax::{Files, limits};
-use rayon::prelude::*;
+use ninefold_syntax::{Files, limits, map_in_parallel};
 
 use crate::baseline::Baseline;
 use crate::config::{Additions, Config, Excludes};
@@ -173,7 +172,7 @@ fn was_audited(file: &Utf8Path, scope: &Scope, found: &Found, templates: &[Utf8P
 
 fn read_code(app: &mut App, files: &Files) -> Coverage {
     let reader = CodeReader::new(files);
-    let readings: Vec<_> = app.functions.par_iter().map(|function| reader.read(function)).collect();
+    let readings = map_in_parallel(&app.functions, |function| reader.read(function));
     let mut coverage = Coverage {
         functions: app.functions.len(),
         workflows: app.workflows.len(),

@@ -6,8 +6,7 @@ use std::rc::Rc;
 use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::{HashMap, HashSet};
 use ninefold_model::Problem;
-use ninefold_syntax::{Entry, Files, Node, limits};
-use rayon::prelude::*;
+use ninefold_syntax::{Entry, Files, Node, limits, map_in_parallel};
 
 use crate::cdk::{self, Assemblies};
 use crate::evaluate::{Budget, Evaluator};
@@ -49,9 +48,9 @@ pub(crate) fn instantiate(
     assemblies: &Assemblies<'_>,
     remarks: &Remarks,
 ) -> Vec<Stack> {
-    let detected: Vec<_> = candidates.par_iter().filter_map(|path| detect(files, path)).collect();
+    let detected = map_in_parallel(candidates, |path| detect(files, path));
     let mut found: Vec<Rc<Template>> = Vec::new();
-    for file in detected {
+    for file in detected.into_iter().flatten() {
         match file {
             Detected::Template(template) => found.push(template.into()),
             Detected::Broken(problem) => remarks.add_problem(problem),

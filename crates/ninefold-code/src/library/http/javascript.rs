@@ -104,10 +104,11 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
 fn describe(m: &mut Machine<'_>, call: &Use<'_>, library: &'static Library) -> (Request, Settings) {
     let (name, first) = (call.name(), call.arguments.nth(0));
     let has_body = library.name == "axios" && matches!(name, "post" | "put" | "patch");
-    let takes_options_first = m.heap.shaped(&first, Shape::Record).is_some()
-        || (first.is_unknown()
-            && matches!((library.name, name), ("axios", "" | "request") | ("http", "request"))
-            && call.arguments.nth(1).object().is_none());
+    let takes_options_first =
+        first.options().iter().any(|it| m.heap.shaped(it, Shape::Record).is_some())
+            || (first.is_unknown()
+                && matches!((library.name, name), ("axios", "" | "request") | ("http", "request"))
+                && call.arguments.nth(1).object().is_none());
     let own = if takes_options_first {
         first.clone()
     } else {

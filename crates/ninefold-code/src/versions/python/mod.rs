@@ -92,11 +92,28 @@ fn declared(manifests: &[Arc<Manifests>], name: &str, python: Option<Version>) -
         |name: &str, found: Declared| constraints(name).into_iter().fold(found, Declared::and);
     let found = with_boto3(name, |name| Some(constrained(name, required(name)?)))?;
     // A constraint on botocore alone also picks among the releases that one boto3 allows.
-    Some(
-        constraints(name)
-            .filter(|it| it.bounds.is_exact())
-            .unwrap_or_else(|| constrained(name, found)),
-    )
+    let mut found = constraints(name)
+        .filter(|it| it.bounds.is_exact())
+        .unwrap_or_else(|| constrained(name, found));
+    if let Some(highest) = python
+        .filter(|_| name == "botocore")
+        .and_then(last_botocore_for)
+        .filter(|&last| last >= found.bounds.lowest)
+    {
+        found.bounds.highest = found.bounds.highest.min(highest);
+    }
+    Some(found)
+}
+
+/// pip picks no release that has dropped the runtime's Python. From each release's `Requires-Python`.
+fn last_botocore_for(python: Version) -> Option<Version> {
+    match python {
+        Version(3, 6, _) => Some(Version(1, 26, 10)),
+        Version(3, 7, _) => Some(Version(1, 33, 13)),
+        Version(3, 8, _) => Some(Version(1, 37, 38)),
+        Version(3, 9, _) => Some(Version(1, 42, 97)),
+        _ => None,
+    }
 }
 
 /// Looks up a package. botocore, unless it is pinned itself, follows boto3.

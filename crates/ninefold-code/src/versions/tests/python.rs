@@ -31,6 +31,18 @@ fn requirements_files() {
 }
 
 #[test]
+fn an_old_python_gets_the_last_release_that_supports_it() {
+    for (text, expected) in [
+        ("boto3", "0.0.0 to 1.42.97"),
+        ("boto3<1.35", "0.0.0 to 1.34.x"),
+        ("boto3==1.44.0", "1.44.0"),
+    ] {
+        let sample = Sample::new("python3.9", &[("fn/app.py", ""), ("fn/requirements.txt", text)]);
+        assert_eq!(version(&sample, "botocore"), expected, "for {text}");
+    }
+}
+
+#[test]
 fn includes_and_constraints() {
     let with = |base, constraints| {
         botocore(&[
