@@ -240,6 +240,14 @@ impl Judge<'_> {
                     token.member
                 )),
                 _ if !self.parameters.complete => Safety::Unknown,
+                // A token that is forgotten before the last retry is no remedy.
+                Repeater::Rerun
+                    if token
+                        .window
+                        .is_some_and(|window| repeaters::last_retry(self.chain) > window) =>
+                {
+                    self.hazard(effect, Cause::NoToken(None))
+                }
                 _ => self.hazard(effect, Cause::NoToken(Some(token.member))),
             };
         };
