@@ -1,7 +1,8 @@
 //! The small form that every language is lowered to. Statements and expressions are one type.
 
-use foldhash::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 pub(crate) type Name = Arc<str>;
 

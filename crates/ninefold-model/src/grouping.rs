@@ -1,7 +1,8 @@
 //! Grouping that keeps its order, so that output is the same from run to run.
 
-use foldhash::HashMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 /// Groups items by a key, in the order in which each key first appears.
 pub fn fold<T, Key: Eq + Hash>(

@@ -105,22 +105,10 @@ impl<'a> Additions<'a> {
                 environment: environment.collect(),
             };
             let id = FunctionId(app.functions.len());
+            let name = identity.name.clone();
             app.functions.push(Function {
-                deployed_name: identity.name.clone(),
-                identity,
-                host: Host::Worker,
-                is_frameworks_own: false,
-                program,
                 timeout: self.timeout(worker.timeout_seconds.as_ref()),
-                reserved_concurrency: Given::Unset,
-                async_settings: Vec::new(),
-                dead_letter: None,
-                allows_recursion: None,
-                granted_services: Vec::new(),
-                calls: None,
-                has_no_other_effects: false,
-                batch_reply: None,
-                packages: BTreeMap::new(),
+                ..Function::new(identity, name, Host::Worker, program)
             });
             let one = Given::Set(1, self.config.span(&worker.queue));
             let sender = queue_reader(queue, one, Given::Unset);

@@ -1,6 +1,6 @@
 //! Loading modules, and the names and environment that they start with.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use foldhash::HashMap;
@@ -11,22 +11,11 @@ use super::branches::is_failure;
 use super::members::DELEGATE;
 use super::{At, BUILTIN, Chain, Flow, Here, Jump, Kind, Machine, ObjectId, Value};
 use crate::ir::Module;
-use crate::project::{Import, ModuleFile};
+use crate::project::{Cache, Import, ModuleFile};
 use crate::{front, library};
 
 /// Lowered files, shared by all functions.
-#[derive(Default)]
-pub(crate) struct ModuleCache(Mutex<HashMap<Utf8PathBuf, Arc<OnceLock<Arc<Module>>>>>);
-
-impl ModuleCache {
-    fn get(&self, file: &ModuleFile) -> Arc<Module> {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = slots.entry(file.source.path().to_owned()).or_default().clone();
-        drop(slots);
-        // Lowering uses no other thread, so waiting for it can't deadlock a pool.
-        slot.get_or_init(|| Arc::new(front::lower(file))).clone()
-    }
-}
+pub(crate) type ModuleCache = Cache<Arc<Module>>;
 
 /// The files that an [`At`] can point into.
 pub(super) struct Files<'a> {
@@ -62,7 +51,8 @@ impl<'a> Files<'a> {
             return (index, self.code[&index].1.clone());
         }
         // Inline code has its template's path, which other functions' inline code shares.
-        let module = if is_inline { Arc::new(front::lower(file)) } else { self.cache.get(file) };
+        let lower = || Arc::new(front::lower(file));
+        let module = if is_inline { lower() } else { self.cache.get(file.source.path(), lower) };
         let index = self.add_source(&file.source);
         self.by_path.insert(file.source.path().to_owned(), index);
         self.code.insert(index, (file.clone(), module.clone()));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use ninefold_model::{Bundler, Code, Function, Gap, Given, Host, Identity, Program, Text};
+use ninefold_model::{Bundler, Code, Function, Gap, Host, Identity, Program, Text};
 use ninefold_syntax::{Files, Source, Span, normalize};
 use tempfile::TempDir;
 
@@ -41,29 +41,9 @@ impl Sample {
             environment: BTreeMap::new(),
         };
         let name = "Worker".to_owned();
-        let function = Function {
-            identity: Identity {
-                name,
-                construct_path: None,
-                span: nowhere(),
-                stack: 0,
-                deployment: 0,
-            },
-            deployed_name: "worker".to_owned(),
-            host: Host::Lambda,
-            program,
-            timeout: Given::Unset,
-            reserved_concurrency: Given::Unset,
-            async_settings: Vec::new(),
-            dead_letter: None,
-            allows_recursion: None,
-            granted_services: Vec::new(),
-            calls: None,
-            has_no_other_effects: false,
-            batch_reply: None,
-            is_frameworks_own: false,
-            packages: BTreeMap::new(),
-        };
+        let identity =
+            Identity { name, construct_path: None, span: nowhere(), stack: 0, deployment: 0 };
+        let function = Function::new(identity, "worker".to_owned(), Host::Lambda, program);
         let sample = Self { function, files: Files::below(&root).unwrap(), root, _folder: folder };
         files.iter().for_each(|(path, text)| sample.write(path, text.as_bytes()));
         sample

@@ -5,7 +5,7 @@ use std::{fs, thread};
 
 use camino::Utf8Path;
 use ninefold_code::{CodeReader, Reading};
-use ninefold_model::{Code, Function, Given, Host, Identity, Program, Text};
+use ninefold_model::{Code, Function, Host, Identity, Program, Text};
 use ninefold_syntax::{Files, Source, limits};
 
 /// Reads a function whose handler is `app.handler`. It has `TRIES=4`, and an unsettled `TABLE`.
@@ -37,34 +37,15 @@ fn function(folder: &Utf8Path, runtime: &str) -> Function {
     let unsettled = Some("the table is named at deployment".to_owned());
     let table = Text { text: "${Table}".to_owned(), unsettled, span: template.span(16..26) };
     let span = template.span(0..0);
-    Function {
-        identity: Identity {
-            name: "Worker".to_owned(),
-            construct_path: None,
-            span,
-            stack: 0,
-            deployment: 0,
-        },
-        deployed_name: "${Worker}".to_owned(),
-        host: Host::Lambda,
-        program: Program {
-            runtime: Some(runtime.to_owned()),
-            handler: Some("app.handler".to_owned()),
-            code: Code::Local(folder.to_owned()),
-            layers: Vec::new(),
-            bundler: None,
-            environment: BTreeMap::from([("TRIES".to_owned(), tries), ("TABLE".to_owned(), table)]),
-        },
-        timeout: Given::Unset,
-        reserved_concurrency: Given::Unset,
-        async_settings: Vec::new(),
-        dead_letter: None,
-        allows_recursion: None,
-        granted_services: Vec::new(),
-        calls: None,
-        has_no_other_effects: false,
-        batch_reply: None,
-        is_frameworks_own: false,
-        packages: BTreeMap::new(),
-    }
+    let identity =
+        Identity { name: "Worker".to_owned(), construct_path: None, span, stack: 0, deployment: 0 };
+    let program = Program {
+        runtime: Some(runtime.to_owned()),
+        handler: Some("app.handler".to_owned()),
+        code: Code::Local(folder.to_owned()),
+        layers: Vec::new(),
+        bundler: None,
+        environment: BTreeMap::from([("TRIES".to_owned(), tries), ("TABLE".to_owned(), table)]),
+    };
+    Function::new(identity, "${Worker}".to_owned(), Host::Lambda, program)
 }

@@ -20,22 +20,16 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
     let own_settings = (is_sam && config.may_be_set()).then(|| {
         async_settings(&config, published_alias(resource).as_deref(), config.span().clone())
     });
+    let program = programs::program(context, resource, &host, &identity);
     Function {
-        deployed_name: resource.deployed_name().to_string(),
         is_frameworks_own: crate::cdk::is_helper(&identity),
-        program: programs::program(context, resource, &host, &identity),
-        host,
         timeout,
         reserved_concurrency: resource.get("ReservedConcurrentExecutions").count(),
         allows_recursion: recursion.is("Allow").then(|| recursion.span().clone()),
         async_settings: own_settings.into_iter().collect(),
         dead_letter: destination(&dead_letter.get("TargetArn")),
         granted_services: grants.of_function(&context.catalog, resource, &identity),
-        calls: None,
-        has_no_other_effects: false,
-        batch_reply: None,
-        packages: Default::default(),
-        identity,
+        ..Function::new(identity, resource.deployed_name().to_string(), host, program)
     }
 }
 

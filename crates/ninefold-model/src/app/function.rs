@@ -55,6 +55,27 @@ pub enum Host {
 }
 
 impl Function {
+    /// One with no settings, whose code has not been read.
+    pub fn new(identity: Identity, deployed_name: String, host: Host, program: Program) -> Self {
+        Self {
+            identity,
+            deployed_name,
+            is_frameworks_own: false,
+            host,
+            program,
+            timeout: Given::Unset,
+            reserved_concurrency: Given::Unset,
+            allows_recursion: None,
+            async_settings: Vec::new(),
+            dead_letter: None,
+            granted_services: Vec::new(),
+            calls: None,
+            has_no_other_effects: false,
+            batch_reply: None,
+            packages: BTreeMap::new(),
+        }
+    }
+
     /// Lambda's default is 3 s.
     pub fn timeout_or_default(&self) -> Valued<Duration> {
         self.timeout.clone().or_default(Duration::from_secs(3))

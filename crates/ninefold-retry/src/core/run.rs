@@ -96,6 +96,10 @@ impl<'a> Run<'a> {
         self.attempts
     }
 
+    pub(crate) fn has_token(&self) -> bool {
+        self.terms.has_token
+    }
+
     /// The step at the start, and after each wait.
     #[inline]
     pub fn next(&mut self, now: Duration, random: impl FnOnce() -> u64) -> Step {

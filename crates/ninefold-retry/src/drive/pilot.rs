@@ -11,7 +11,7 @@ pub(super) struct Pilot<'a> {
     run: Run<'a>,
     policy: &'a Policy,
     needs_time: bool,
-    has_token: bool,
+
     /// For the attempt under way, and what it has reported so far.
     inward: Inward,
     outward: Outward,
@@ -27,15 +27,7 @@ impl<'a> Pilot<'a> {
         let run = Run::new(policy, terms, if needs_time { clock::now() } else { Duration::ZERO });
         let mut inward = outer;
         inward.has_policy = (policy.attempts > 1 && !policy.is_waiter) || outer.has_policy;
-        Self {
-            run,
-            policy,
-            needs_time,
-            has_token: terms.has_token,
-            inward,
-            outward: Outward::default(),
-            last_failure: None,
-        }
+        Self { run, policy, needs_time, inward, outward: Outward::default(), last_failure: None }
     }
 
     #[inline]
@@ -112,7 +104,7 @@ impl<'a> Pilot<'a> {
         // An outer layer must not get round a brake, or repeat what this one would not. It may retry
         // where this one had no turn to: with one attempt, or with only the outer attempt's time.
         failure.write_in_doubt |= reason == Reason::NotSafeToRepeat
-            || (self.has_token && failure.may_have_been_sent && reason != Reason::Permanent);
+            || (self.run.has_token() && failure.may_have_been_sent && reason != Reason::Permanent);
         failure.already_retried |= failure.write_in_doubt
             || match reason {
                 Reason::QuotaSpent | Reason::NotSafeToRepeat => true,
