@@ -50,8 +50,7 @@ pub fn write_json(report: &Report, out: &mut impl Write) -> io::Result<()> {
             functions_fully_resolved: coverage.functions_resolved,
         },
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    crate::inert::write_document(&document, out)
 }
 
 #[derive(Serialize)]

@@ -3,6 +3,7 @@
 mod diff;
 mod github;
 mod html;
+mod inert;
 mod json;
 mod manual;
 mod markdown;

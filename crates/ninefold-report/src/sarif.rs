@@ -58,8 +58,7 @@ pub fn write_sarif(
         results: &log,
     };
     let document = Document { schema: SCHEMA, version: "2.1.0", runs: [run] };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    crate::inert::write_document(&document, out)
 }
 
 fn descriptor(rule: &Explanation) -> Value {

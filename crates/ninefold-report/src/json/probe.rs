@@ -16,6 +16,5 @@ struct Document<'a> {
 
 pub fn write_probe_json(measurement: &Measurement, out: &mut impl Write) -> io::Result<()> {
     let document = Document { schema_version: SCHEMA_VERSION, measurement };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    crate::inert::write_document(&document, out)
 }

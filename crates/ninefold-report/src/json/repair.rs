@@ -26,8 +26,7 @@ pub fn write_repair_json(
         "left": repair.left.iter().map(left).collect::<Value>(),
         "files": files.collect::<Value>(),
     });
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    crate::inert::write_document(&document, out)
 }
 
 fn count(count: Count) -> Value {

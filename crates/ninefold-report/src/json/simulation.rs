@@ -18,8 +18,7 @@ pub fn write_simulation_json(simulation: &Simulation, out: &mut impl Write) -> i
         assumptions: &simulation.assumptions,
         notes: &simulation.notes,
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    crate::inert::write_document(&document, out)
 }
 
 #[derive(Serialize)]

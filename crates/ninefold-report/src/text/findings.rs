@@ -7,6 +7,7 @@ use ninefold_model::{Label, Level, Problem, Report, fold};
 
 use super::style::printable;
 use super::{TextOptions, suggestions};
+use crate::inert::printable_lines;
 use crate::{Suggest, wording};
 
 const OTHERS_SHOWN: usize = 5;
@@ -47,7 +48,7 @@ pub(super) fn write(
                 .then(|| format!("and {} more; --all lists them", others.len() - shown));
             group = group.element(remark("likewise", places.chain(rest)));
         }
-        writeln!(out, "{}\n", Renderer::styled().render(&[group]))?;
+        writeln!(out, "{}\n", rendered(group))?;
     }
     Ok(())
 }
@@ -59,7 +60,7 @@ pub fn write_problems(problems: &[Problem], out: &mut impl Write) -> io::Result<
         let label = problem.span.clone().map(|span| Label { span, text: String::new() });
         let group = Group::with_title(annotate_snippets::Level::ERROR.primary_title(title))
             .elements(label.iter().flat_map(|label| quotations(label, &[])));
-        writeln!(out, "{}", Renderer::styled().render(&[group]))?;
+        writeln!(out, "{}", rendered(group))?;
     }
     Ok(())
 }
@@ -67,7 +68,12 @@ pub fn write_problems(problems: &[Problem], out: &mut impl Write) -> io::Result<
 /// Says why a command could not be carried out.
 pub fn write_error(message: &str, out: &mut impl Write) -> io::Result<()> {
     let title = annotate_snippets::Level::ERROR.primary_title(printable(message));
-    writeln!(out, "{}", Renderer::styled().render(&[Group::with_title(title)]))
+    writeln!(out, "{}", rendered(Group::with_title(title)))
+}
+
+/// The renderer replaces only some of what could act in a quoted line.
+fn rendered(group: Group<'_>) -> String {
+    printable_lines(&Renderer::styled().render(&[group])).into_owned()
 }
 
 fn remark(name: &'static str, lines: impl IntoIterator<Item = String>) -> Element<'static> {

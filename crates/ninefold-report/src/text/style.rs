@@ -1,9 +1,9 @@
-//! Colours, and the guard that keeps text from the input from acting on a terminal.
-
-use std::borrow::Cow;
+//! Colours.
 
 use anstyle::{AnsiColor, Style};
 use ninefold_model::Level;
+
+pub(crate) use crate::inert::printable;
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const STRONG: Style = Style::new().bold();
@@ -22,16 +22,4 @@ pub(super) fn of_level(level: Level) -> Style {
 /// Styles text, with any control characters in it written as escapes.
 pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
-}
-
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let acts =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
-        return text.into();
-    }
-    text.chars()
-        .map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect::<String>()
-        .into()
 }
