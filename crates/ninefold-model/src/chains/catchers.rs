@@ -93,6 +93,10 @@ fn passes(way: Option<&WayBack>, catcher: &Span) -> Valued<Count> {
             Count::Unbounded,
             format!("the function on the way back from {catcher} is taken never to end the loop"),
         ),
+        (Guard::Unexplored, _) => assumed(
+            Count::Unbounded,
+            format!("the way on from {catcher} is too long to follow, and is taken to lead back"),
+        ),
         (Guard::Decision, Some((bound, span))) => {
             let reason = format!("the Choice at {span} is taken to allow {bound} retries");
             Valued::assumed(Count::from_retries(*bound), reason, Some(span.clone()))

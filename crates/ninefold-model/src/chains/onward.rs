@@ -12,6 +12,11 @@ use crate::{Flow, Outcome, Pattern, State, StateKind};
 /// Past this many errors that a state can lead to, the rest are left unnamed.
 const MOST_NAMED_ENDS: usize = 32;
 
+/// The states that the searches from all of a flow's catchers may visit, which is enough for a loop
+/// of a thousand that each have a catcher. Each search may visit the lesser number in any case.
+const VISITS_A_FLOW: usize = 3_000_000;
+const VISITS_A_CATCHER: usize = 64;
+
 /// What may end a loop, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Guard {
@@ -20,6 +25,8 @@ pub(super) enum Guard {
     Function,
     /// A Choice, or a task that waits for someone's answer.
     Decision,
+    /// The search gave up, so there may be no way back.
+    Unexplored,
 }
 
 /// The paths from a catcher's `Next` to the state that failed.
@@ -39,8 +46,9 @@ pub(super) struct Paths<'a> {
     before: Vec<Vec<usize>>,
     ends: Vec<Vec<Outcome>>,
     next_choice: Vec<Option<usize>>,
-    /// False for a state that no loop leads to.
+    /// False for a state that no loop leads to, or that leads to none.
     may_loop: Vec<bool>,
+    visits_a_catcher: usize,
 }
 
 impl<'a> Paths<'a> {
@@ -50,12 +58,14 @@ impl<'a> Paths<'a> {
         for (index, state) in states.iter().enumerate() {
             state.next.iter().for_each(|&next| before[next].push(index));
         }
+        let catchers: usize = states.iter().map(|state| state.catchers.len()).sum();
         let mut paths = Self {
+            visits_a_catcher: (VISITS_A_FLOW / catchers.max(1)).max(VISITS_A_CATCHER),
             states,
             before,
             ends: vec![Vec::new(); states.len()],
             next_choice: vec![None; states.len()],
-            may_loop: reached_from_loops(states),
+            may_loop: between_loops(states),
         };
         for (index, state) in states.iter().enumerate() {
             match &state.kind {
@@ -121,8 +131,12 @@ impl<'a> Paths<'a> {
                 way = Some(way.map_or((waited, guard), |(wait, least)| (wait, least.min(guard))));
                 continue;
             }
-            if !seen.insert((index, guard)) {
+            if !self.may_loop[index] || !seen.insert((index, guard)) {
                 continue;
+            }
+            if seen.len() > self.visits_a_catcher {
+                way = way.or(Some((waited, Guard::Unexplored)));
+                break;
             }
             let state = &self.states[index];
             match &state.kind {
@@ -148,22 +162,27 @@ fn guard_of(state: &State) -> Guard {
     }
 }
 
+fn between_loops(states: &[State]) -> Vec<bool> {
+    let (mut onward, mut back) = (Vec::new(), vec![Vec::new(); states.len()]);
+    for (index, state) in states.iter().enumerate() {
+        let next = state.next.iter().copied().chain(state.catchers.iter().map(|it| it.next));
+        onward.push(Vec::from_iter(next.inspect(|&next| back[next].push(index))));
+    }
+    reached_from_loops(&onward).zip(reached_from_loops(&back)).map(|(a, b)| a && b).collect()
+}
+
 /// What is left once states that nothing leads to are taken away, one after another.
-fn reached_from_loops(states: &[State]) -> Vec<bool> {
-    let ways_on = |index: usize| {
-        let state = &states[index];
-        state.next.iter().copied().chain(state.catchers.iter().map(|catcher| catcher.next))
-    };
-    let mut ways_in = vec![0_usize; states.len()];
-    (0..states.len()).flat_map(ways_on).for_each(|next| ways_in[next] += 1);
-    let mut free: Vec<_> = (0..states.len()).filter(|&index| ways_in[index] == 0).collect();
+fn reached_from_loops(ways_on: &[Vec<usize>]) -> impl Iterator<Item = bool> {
+    let mut ways_in = vec![0_usize; ways_on.len()];
+    ways_on.iter().flatten().for_each(|&next| ways_in[next] += 1);
+    let mut free: Vec<_> = (0..ways_on.len()).filter(|&index| ways_in[index] == 0).collect();
     while let Some(index) = free.pop() {
-        for next in ways_on(index) {
+        for &next in &ways_on[index] {
             ways_in[next] -= 1;
             if ways_in[next] == 0 {
                 free.push(next);
             }
         }
     }
-    ways_in.into_iter().map(|count| count > 0).collect()
+    ways_in.into_iter().map(|count| count > 0)
 }
