@@ -6,19 +6,17 @@ use ninefold_syntax::{Files, normalize, parse_json};
 
 pub(crate) const OUTPUT_FOLDER: &str = "cdk.out";
 pub(crate) const SETTINGS_FILE: &str = "cdk.json";
-const DEEPEST_STAGE: usize = 16;
 
 /// The templates of a cloud assembly and its stages. Its asset folders hold only code.
 pub(crate) fn templates(files: &Files, assembly: &Utf8Path) -> Vec<Utf8PathBuf> {
     let mut found = Vec::new();
-    let mut folders = vec![(assembly.to_owned(), 0)];
-    while let Some((folder, depth)) = folders.pop() {
+    let mut folders = vec![assembly.to_owned()];
+    while let Some(folder) = folders.pop() {
         for path in files.list(&folder) {
             match path.file_name().unwrap_or_default() {
                 name if name.ends_with(".template.json") => found.push(path),
-                name if name.starts_with("assembly-") && depth < DEEPEST_STAGE => {
-                    folders.push((path, depth + 1))
-                }
+                // The CDK makes no links, and these could lead round in a circle.
+                name if name.starts_with("assembly-") && !path.is_symlink() => folders.push(path),
                 _ => {}
             }
         }

@@ -14,6 +14,8 @@ pub enum Error {
     Path { path: Utf8PathBuf, cause: io::Error },
     #[error("cannot read {path}: {cause}")]
     Read { path: Utf8PathBuf, cause: ReadError },
+    #[error("cannot read {0}: it is a pipe or a device; save what it gives to a file")]
+    Pipe(Utf8PathBuf),
     /// A mistake in the configuration, a baseline or a file of quotas.
     #[error("{span}: {message}")]
     Input { span: Span, message: String },

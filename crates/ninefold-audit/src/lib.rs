@@ -15,6 +15,7 @@ mod repeats;
 mod scope;
 mod shares;
 mod suppress;
+mod walk;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -65,7 +65,7 @@ pub(crate) fn find_programs(
     let read = functions.iter().zip(is_read).filter(|(_, is_read)| **is_read);
     let search = Search {
         files: &scope.files,
-        list: &|| discover::files_below(&scope.root, excludes, is_source),
+        list: &|| discover::files_in(scope, excludes, is_source),
         sources: OnceCell::new(),
         exports: RefCell::default(),
         taken: read.filter_map(|(function, _)| local(&function.program)).collect(),

@@ -17,7 +17,7 @@ pub(crate) struct Scope {
 impl Scope {
     pub(crate) fn new(paths: &[Utf8PathBuf], working_directory: &Utf8Path) -> Result<Self, Error> {
         let working_directory = canonical(working_directory, Utf8Path::new("."))?;
-        let paths = paths.iter().map(|path| canonical(&working_directory, path));
+        let paths = paths.iter().map(|path| resolve(&working_directory, path));
         let paths = paths.collect::<Result<Vec<_>, _>>()?;
         let roots: Vec<_> =
             paths.iter().map(|path| edge(path, &working_directory).to_owned()).collect();
@@ -33,10 +33,16 @@ impl Scope {
 
     /// Reads a file that the command line names, which may be outside the repository.
     pub(crate) fn read_argument(&self, path: &Utf8Path) -> Result<Source, Error> {
-        let real = canonical(&self.working_directory, path)?;
-        Files::new(vec![real.clone()], self.working_directory.clone())
-            .read(&real)
+        Files::read_argument(path, &self.working_directory)
             .map_err(|cause| Error::Read { path: path.to_owned(), cause })
+    }
+}
+
+/// A path that is read more than once, or that other paths start from, so that a pipe won't do.
+pub(crate) fn resolve(from: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
+    match from.join(path).metadata() {
+        Ok(it) if !it.is_file() && !it.is_dir() => Err(Error::Pipe(path.to_owned())),
+        _ => canonical(from, path),
     }
 }
 

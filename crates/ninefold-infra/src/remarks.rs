@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use camino::Utf8Path;
 use ninefold_model::{Gap, GapKind, Identity, Problem};
-use ninefold_syntax::{Span, SyntaxError};
+use ninefold_syntax::{Files, ReadError, Span, SyntaxError};
 
 #[derive(Clone, Default)]
 pub(crate) struct Remarks {
@@ -71,4 +72,8 @@ pub(crate) fn problem(span: &Span, message: impl Into<String>) -> Problem {
 
 pub(crate) fn syntax_problem(error: SyntaxError) -> Problem {
     problem(&error.span, error.message)
+}
+
+pub(crate) fn read_problem(files: &Files, path: &Utf8Path, error: &ReadError) -> Problem {
+    Problem { file: files.show(path), span: None, message: error.to_string() }
 }

@@ -16,9 +16,6 @@ use crate::template::{
 };
 use crate::terraform;
 
-/// Unrelated roots may each reach [`limits::RESOURCES`], but not without end.
-const RESOURCES_IN_ALL: usize = 10 * limits::RESOURCES;
-
 /// Each instance of a template with loops has its own copy of what they write.
 const UNROLLED_BYTES: u64 = 2 * limits::FILE_BYTES;
 
@@ -61,7 +58,7 @@ pub(crate) fn instantiate(
                 lowered.extend(terraform::read_plan(files, &source, &lowered, remarks));
             }
             Detected::Broken(problem) => remarks.add_problem(problem),
-            Detected::Unrendered(gap) => remarks.add_gap(gap),
+            Detected::Unread(gap) => remarks.add_gap(gap),
         }
     }
     let by_path = found.iter().map(|template| (template.path().to_owned(), Ok(template.clone())));
@@ -213,8 +210,8 @@ impl Builder<'_> {
             format!("{} resources", limits::RESOURCES)
         } else if self.unrolled_in_root as u64 > UNROLLED_BYTES {
             format!("{} MiB", UNROLLED_BYTES >> 20)
-        } else if self.resources_in_all + self.resources_in_root > RESOURCES_IN_ALL {
-            format!("{RESOURCES_IN_ALL} resources in one audit")
+        } else if self.resources_in_all + self.resources_in_root > limits::RESOURCES_IN_ALL {
+            format!("{} resources in one audit", limits::RESOURCES_IN_ALL)
         } else {
             return Ok(());
         };

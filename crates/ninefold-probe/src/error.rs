@@ -22,9 +22,6 @@ pub enum Error {
 
 /// Reads a file that the command line names, which may be anywhere.
 pub(crate) fn read_argument(path: &Utf8Path) -> Result<Source, Error> {
-    let read = || {
-        let real = path.canonicalize_utf8()?;
-        Files::new(vec![real.clone()], Utf8Path::new(".").canonicalize_utf8()?).read(&real)
-    };
+    let read = || Files::read_argument(path, &Utf8Path::new(".").canonicalize_utf8()?);
     read().map_err(|cause| Error::Read { path: path.to_owned(), cause })
 }

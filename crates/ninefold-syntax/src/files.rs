@@ -17,6 +17,8 @@ pub const DIRECTIVE_MARK: &str = "ninefold:";
 pub enum ReadError {
     #[error("it does not exist")]
     Missing,
+    #[error("it is a link that leads nowhere")]
+    BrokenLink,
     #[error("it is outside the repository")]
     Outside,
     #[error("it is not a file")]
@@ -96,6 +98,25 @@ impl Files {
         Ok(source)
     }
 
+    /// Reads a file that the command line names, which may be anywhere, and may be a pipe.
+    pub fn read_argument(
+        path: &Utf8Path,
+        working_directory: &Utf8Path,
+    ) -> Result<Source, ReadError> {
+        let given = working_directory.join(path);
+        if given.is_dir() {
+            return Err(ReadError::NotAFile);
+        }
+        let bytes = first_bytes(&given, limits::FILE_BYTES + 1)?;
+        if bytes.len() as u64 > limits::FILE_BYTES {
+            return Err(ReadError::TooLarge);
+        }
+        // A pipe has no real path.
+        let real = given.canonicalize_utf8().unwrap_or(given);
+        let shown_as = relative(&real, working_directory);
+        Ok(Source::new(real, shown_as, decode(&bytes)))
+    }
+
     /// The files read so far that hold [`DIRECTIVE_MARK`], sorted.
     pub fn marked(&self) -> Vec<Source> {
         self.marked.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
@@ -106,9 +127,7 @@ impl Files {
         if !self.metadata(path)?.is_file() {
             return Err(ReadError::NotAFile);
         }
-        let mut bytes = Vec::new();
-        fs::File::open(path)?.take(64 * 1024).read_to_end(&mut bytes)?;
-        Ok(decode(&bytes))
+        Ok(decode(&first_bytes(path, 64 * 1024)?))
     }
 
     pub fn is_file(&self, path: &Utf8Path) -> bool {
@@ -135,15 +154,16 @@ impl Files {
 
     /// A path as reports print it.
     pub fn show(&self, path: &Utf8Path) -> String {
-        match path.strip_prefix(&self.working_directory) {
-            Ok(relative) if relative == "" => ".".to_owned(),
-            Ok(relative) => relative.as_str().replace(std::path::MAIN_SEPARATOR, "/"),
-            Err(_) => path.to_string(),
-        }
+        relative(path, &self.working_directory)
     }
 
-    fn holds(&self, path: &Utf8Path) -> bool {
-        self.roots.iter().any(|root| path.starts_with(root))
+    /// Whether a path with no `..` is inside the repository, without asking the disk.
+    pub fn holds(&self, path: &Utf8Path) -> bool {
+        // A CI job's checkout keeps its token in Git's own folder.
+        let is_tracked = |inside: &Utf8Path| {
+            !inside.as_str().split(['/', '\\']).any(|name| name.eq_ignore_ascii_case(".git"))
+        };
+        self.roots.iter().any(|root| path.strip_prefix(root).is_ok_and(is_tracked))
     }
 
     fn metadata(&self, path: &Utf8Path) -> Result<fs::Metadata, ReadError> {
@@ -157,7 +177,10 @@ impl Files {
         {
             return Ok(own);
         }
-        let real = path.canonicalize_utf8()?;
+        let real = path.canonicalize_utf8().map_err(|error| match error.into() {
+            ReadError::Missing => ReadError::BrokenLink,
+            other => other,
+        })?;
         if self.holds(&real) { Ok(fs::metadata(real)?) } else { Err(ReadError::Outside) }
     }
 
@@ -173,6 +196,20 @@ impl Files {
         }
         is_inside
     }
+}
+
+fn relative(path: &Utf8Path, folder: &Utf8Path) -> String {
+    match path.strip_prefix(folder) {
+        Ok(relative) if relative == "" => ".".to_owned(),
+        Ok(relative) => relative.as_str().replace(std::path::MAIN_SEPARATOR, "/"),
+        Err(_) => path.to_string(),
+    }
+}
+
+fn first_bytes(path: &Utf8Path, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn decode(bytes: &[u8]) -> String {

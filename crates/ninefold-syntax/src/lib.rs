@@ -14,7 +14,7 @@ mod yaml;
 pub use edit::{Edit, LineChange};
 pub use files::{DIRECTIVE_MARK, Files, ReadError, normalize};
 pub use json::{parse_json, parse_json_with_comments};
-pub use parallel::{ALONE_FOR, map_in_parallel};
+pub use parallel::map_in_parallel;
 pub use patch::{Blocked, Fragment, Patch, Place, Slot};
 pub use rewrite::{Rewrite, WriteError, write_all};
 pub use source::{Source, Span};

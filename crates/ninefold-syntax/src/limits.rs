@@ -8,5 +8,9 @@ pub const NESTING: usize = 256;
 pub const NODES: usize = 1_000_000;
 /// Resources once loops and nested stacks are expanded.
 pub const RESOURCES: usize = 100_000;
+/// Resources in one audit, whose roots may each reach [`RESOURCES`].
+pub const RESOURCES_IN_ALL: usize = 250_000;
+/// The length of a glob, whose matcher is built by recursion.
+pub const PATTERN_BYTES: usize = 400;
 /// The stack that a thread needs to walk any input within these limits.
 pub const STACK_BYTES: usize = 256 * 1024 * 1024;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 /// Each thread costs CPU and a heap of its own, which nobody gains from on a job this short.
-pub const ALONE_FOR: Duration = Duration::from_millis(25);
+const ALONE_FOR: Duration = Duration::from_millis(25);
 
 /// Maps the items, and keeps their order.
 pub fn map_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

@@ -21,6 +21,7 @@ pub fn parse_yaml(source: &Source) -> Result<Node, SyntaxError> {
         finished: Vec::new(),
         anchors: HashMap::default(),
         nodes: 0,
+        aliased_bytes: 0,
     };
     let mut parser = Parser::new_from_str_with_options(source.text(), options);
     // Events are large, so they are looked at where they lie.
@@ -45,6 +46,7 @@ struct Builder<'a> {
     finished: Vec<Node>,
     anchors: HashMap<usize, (Node, Extent)>,
     nodes: usize,
+    aliased_bytes: usize,
 }
 
 /// The size that a node would have if its aliases were copies.
@@ -52,6 +54,8 @@ struct Builder<'a> {
 struct Extent {
     nodes: usize,
     height: usize,
+    /// What the aliases inside it stand for.
+    aliased_bytes: usize,
 }
 
 struct Collection {
@@ -60,6 +64,7 @@ struct Collection {
     anchor: usize,
     first_child: usize,
     nodes_before: usize,
+    aliased_before: usize,
     tallest_child: usize,
 }
 
@@ -82,7 +87,7 @@ impl Builder<'_> {
                 self.count(1, range)?;
                 self.finish(
                     Node { value, tag: local_tag(tag.as_deref()), span },
-                    Extent { nodes: 1, height: 0 },
+                    Extent { nodes: 1, height: 0, aliased_bytes: 0 },
                     *anchor_id,
                 )
             }
@@ -91,7 +96,13 @@ impl Builder<'_> {
                     let message = "this alias is inside its own anchor".to_owned();
                     return Err(SyntaxError { message, span: self.source.span(range) });
                 };
-                self.count(extent.nodes, range)?;
+                self.count(extent.nodes, range.clone())?;
+                self.aliased_bytes += node.span.range().len() + extent.aliased_bytes;
+                if self.aliased_bytes as u64 > limits::FILE_BYTES {
+                    let limit = limits::FILE_BYTES >> 20;
+                    let message = format!("its aliases expand past the limit of {limit} MiB");
+                    return Err(SyntaxError { message, span: self.source.span(range) });
+                }
                 self.finish(node, extent, 0)
             }
             Event::SequenceStart { anchor_id, tag, .. }
@@ -102,6 +113,7 @@ impl Builder<'_> {
                     anchor: *anchor_id,
                     first_child: self.finished.len(),
                     nodes_before: self.nodes,
+                    aliased_before: self.aliased_bytes,
                     tallest_child: 0,
                 });
                 self.count(1, range)
@@ -132,6 +144,7 @@ impl Builder<'_> {
         let extent = Extent {
             nodes: self.nodes - collection.nodes_before,
             height: collection.tallest_child + 1,
+            aliased_bytes: self.aliased_bytes - collection.aliased_before,
         };
         self.finish(Node { value, tag: collection.tag, span }, extent, collection.anchor)
     }
@@ -181,7 +194,8 @@ fn merged_map(mut children: std::vec::Drain<'_, Node>) -> Value {
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         let name = match key.value {
             Value::Scalar(name) => name,
-            _ => key.span.text().into(),
+            // No reader looks for such a key, and they may nest.
+            _ => key.span.text().chars().take(64).collect::<String>().into(),
         };
         if &*name == "<<" && matches!(value.value, Value::Map(_) | Value::List(_)) {
             let maps = value.items().iter().rev().chain([&value]);

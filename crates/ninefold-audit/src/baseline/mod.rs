@@ -11,7 +11,7 @@ use ninefold_syntax::normalize;
 
 use self::file::Entries;
 use crate::Error;
-use crate::scope::{Scope, canonical, repository};
+use crate::scope::{Scope, canonical, repository, resolve};
 use crate::shares::share;
 
 pub(crate) struct Baseline {
@@ -31,6 +31,9 @@ enum Standing {
 impl Baseline {
     pub(crate) fn open(written: &Utf8Path, may_be_new: bool, scope: &Scope) -> Result<Self, Error> {
         let here = &scope.working_directory;
+        if may_be_new && here.join(written).exists() {
+            resolve(here, written)?;
+        }
         let (path, entries) = if here.join(written).try_exists().unwrap_or(true) {
             let source = scope.read_argument(written)?;
             (source.path().to_owned(), file::parse(&source)?)
@@ -43,7 +46,9 @@ impl Baseline {
         };
         // A file that is kept outside the repository must fit a checkout at any path.
         let checkout = repository(&scope.root).filter(|root| !path.starts_with(root));
-        let folder = checkout.or(path.parent()).unwrap_or(here).to_owned();
+        let is_pipe = path.exists() && !path.is_file();
+        let folder =
+            checkout.or(path.parent().filter(|_| !is_pipe)).unwrap_or(&scope.root).to_owned();
         Ok(Self { path, folder, entries })
     }
 

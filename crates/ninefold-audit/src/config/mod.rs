@@ -18,7 +18,7 @@ pub(crate) use self::additions::Additions;
 pub(crate) use self::excludes::Excludes;
 pub use self::file::{FailOn, Positive};
 use self::file::{File, Placed};
-use crate::scope::Scope;
+use crate::scope::{Scope, resolve};
 use crate::{Error, Request, names, quotas};
 
 const FILE_NAME: &str = "ninefold.toml";
@@ -35,7 +35,9 @@ impl Config {
     /// Reads the file that was chosen, or else the nearest at or above the audited paths.
     pub(crate) fn load(scope: &Scope, chosen: Option<&Utf8Path>) -> Result<Self, Error> {
         let source = match chosen {
-            Some(path) => scope.read_argument(path)?,
+            Some(path) => {
+                resolve(&scope.working_directory, path).and_then(|_| scope.read_argument(path))?
+            }
             None => match nearest(scope)? {
                 Some(path) => (scope.files.read(&path))
                     .map_err(|cause| Error::Read { path: scope.files.show(&path).into(), cause })?,

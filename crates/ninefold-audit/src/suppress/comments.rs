@@ -13,15 +13,32 @@ const OTHER_VERBS: [&str; 5] = ["allow", "disable", "noqa", "skip", "suppress"];
 
 /// One directive for each rule that a comment names.
 pub(super) fn find(source: &Source) -> Vec<Directive> {
-    let marks = memchr::memmem::find_iter(source.text().as_bytes(), DIRECTIVE_MARK);
     let is_hcl = matches!(source.path().extension(), Some("tf" | "tofu" | "tfvars"));
     let outline = if is_hcl { ninefold_infra::outline(source) } else { Vec::new() };
-    marks.filter_map(|at| parse(source, at, &outline)).flatten().collect()
+    let (mut directives, mut read_to) = (Vec::new(), 0);
+    // Stacked comments cover the same text, which is found once for them all.
+    let (mut code_line, mut covered) = (0, None);
+    for at in memchr::memmem::find_iter(source.text().as_bytes(), DIRECTIVE_MARK) {
+        let Some((comment, stands_alone)) =
+            (at >= read_to).then(|| comment_at(source, at)).flatten()
+        else {
+            continue;
+        };
+        read_to = comment.range().end;
+        let line = comment.line();
+        if line > code_line {
+            (code_line, covered) =
+                (if stands_alone { next_code(source, line) } else { line }, None);
+        }
+        let covers = covered.get_or_insert_with(|| reach(source, code_line, &outline));
+        directives.extend(parse(comment, covers).into_iter().flatten());
+    }
+    directives
 }
 
-fn parse(source: &Source, at: usize, outline: &[Span]) -> Option<Vec<Directive>> {
-    let line = source.span(at..at).line();
-    let whole = source.line_range(line);
+/// The comment that the mark at `at` opens, and whether it has its line to itself.
+fn comment_at(source: &Source, at: usize) -> Option<(Span, bool)> {
+    let whole = source.line_range(source.span(at..at).line());
     let before = source.text()[whole.start..at].trim_end();
     let code = OPENERS.iter().find_map(|opener| before.strip_suffix(opener))?;
     let mut comment = &source.text()[at..whole.end];
@@ -29,8 +46,14 @@ fn parse(source: &Source, at: usize, outline: &[Span]) -> Option<Vec<Directive>>
         // Inline code is one string there.
         comment = comment.split("\\n").next().unwrap_or(comment);
     }
-    let span = source.span(at..at + comment.len());
-    let words = comment[DIRECTIVE_MARK.len()..].trim();
+    Some((
+        source.span(at..at + comment.len()),
+        code.trim_end_matches(['#', '/', ' ', '\t']).is_empty(),
+    ))
+}
+
+fn parse(span: Span, covers: &Span) -> Option<Vec<Directive>> {
+    let words = span.text()[DIRECTIVE_MARK.len()..].trim();
     let (verb, rest) =
         words.split_at(words.find(|c: char| !c.is_alphabetic()).unwrap_or(words.len()));
     let is_near = OTHER_VERBS.contains(&verb) || !names::did_you_mean(verb, [VERB]).is_empty();
@@ -42,15 +65,13 @@ fn parse(source: &Source, at: usize, outline: &[Span]) -> Option<Vec<Directive>>
     let is_one_word = |id: &&str| !id.contains(char::is_whitespace);
     let is_malformed = verb != VERB
         || !rest.starts_with(char::is_whitespace)
-        || rules.is_empty()
+        || !(1..=crate::explanations().count()).contains(&rules.len())
         || !rules.iter().all(is_one_word);
     if is_malformed {
         rules = vec![""];
     }
-    let stands_alone = code.trim_matches(['#', '/', ' ', '\t']).is_empty();
-    let covers = reach(source, if stands_alone { next_code(source, line) } else { line }, outline);
     let owner = Identity {
-        name: source.path().file_name().unwrap_or_default().to_owned(),
+        name: span.source().path().file_name().unwrap_or_default().to_owned(),
         construct_path: None,
         span: span.clone(),
         stack: 0,

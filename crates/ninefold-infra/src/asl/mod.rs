@@ -15,6 +15,9 @@ use crate::translate::Context;
 
 pub(crate) const NO_STATES: &str = "its definition has no states";
 
+/// Many machines may share one definition, and each gets its own copy of every state.
+const WORK_A_STATE: usize = 512;
+
 /// Reads one state machine.
 pub(crate) struct Definition<'a> {
     context: &'a Context<'a>,
@@ -56,6 +59,7 @@ impl<'a> Definition<'a> {
     /// The state that it starts at comes first, and the rest in written order.
     fn flow(&self, machine: &Property<'a>) -> Flow {
         let mut states = machine.get("States").members();
+        machine.scope.stack().budget.spend(WORK_A_STATE * states.len());
         let start = self.field(machine, "StartAt").text();
         if let Some(at) = states.iter().position(|state| Some(&state.key) == start.as_ref()) {
             states[..=at].rotate_right(1);

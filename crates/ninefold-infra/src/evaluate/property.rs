@@ -101,6 +101,7 @@ impl<'a> Property<'a> {
     /// Each key that a map may have, in written order.
     pub(crate) fn members(&self) -> Vec<Member<'a>> {
         let member = |entry: &Entry, value: Value| {
+            self.scope.stack().budget.spend(entry.key.len());
             let value = Self::new(self.scope, value, &entry.span());
             let (key, key_span) = (entry.key.clone(), entry.key_span.clone());
             value.may_be_set().then_some(Member { key, key_span, value })

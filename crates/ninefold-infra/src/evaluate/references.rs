@@ -137,7 +137,7 @@ impl Resource<'_> {
                 return scope.evaluator.scope(child).output(attribute.strip_prefix("Outputs.")?);
             }
             ("KMS::Key", "KeyId") => self.deployed_name().to_string(),
-            ("SSM::Parameter", "Value") => return Some(self.get("Value").value),
+            ("SSM::Parameter", "Value") => return Some(self.stored_value()),
             ("CloudFormation::CustomResource", _) => return None,
             ("SQS::Queue", "" | "QueueUrl") => {
                 let [region, account] =
@@ -175,6 +175,11 @@ impl Resource<'_> {
             _ => return self.name_or_arn(attribute),
         };
         Some(Value::text(text))
+    }
+
+    /// An SSM parameter's value. As a map it could hold itself, and no walk through it would end.
+    pub(super) fn stored_value(self) -> Value {
+        self.scope.portable(self.get("Value").value)
     }
 
     fn name_or_arn(self, attribute: &str) -> Option<Value> {

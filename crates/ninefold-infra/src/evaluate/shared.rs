@@ -163,11 +163,7 @@ impl Scope<'_> {
         let stored = &self.evaluator.shared.get()?.ssm_parameters;
         let resource = self.evaluator.resource(stored.find(ssm_key(name), &self.own_identity())?);
         let (scope, name) = (resource.scope, format!("{}.Value", resource.id()));
-        Some(
-            scope.portable(
-                scope.remember(Question::Reference, &name, || resource.get("Value").value),
-            ),
-        )
+        Some(scope.remember(Question::Reference, &name, || resource.stored_value()))
     }
 
     /// Replaces each `{{resolve:...}}`, which is unknown unless a stack stores it in SSM.

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use ninefold_syntax::{Files, Node, parse_document};
 
 use crate::remarks::{Remarks, gap_in_file, syntax_problem};
-use crate::template::{Unreadable, read_source, unrendered};
+use crate::template::unrendered;
 
 const PROGRAM_EXTENSIONS: [&str; 6] = ["ts", "js", "cts", "cjs", "mts", "mjs"];
 
@@ -23,14 +23,8 @@ pub(super) fn may_hold_service(path: &Utf8Path) -> bool {
 }
 
 pub(super) fn service(files: &Files, path: &Utf8Path, remarks: &Remarks) -> Option<Node> {
-    let source = match read_source(files, path) {
-        Ok(source) => source,
-        Err(Unreadable::Broken(problem)) if path.file_stem() == Some("serverless") => {
-            remarks.add_problem(problem);
-            return None;
-        }
-        Err(_) => return None,
-    };
+    // One that can't be read is remarked on when it is tried as a template.
+    let source = files.read(path).ok()?;
     let text = source.text();
     if !text.contains("provider") {
         return None;

@@ -6,7 +6,7 @@ use ninefold_model::{Gap, Problem};
 use ninefold_syntax::{Files, Node, ReadError, Source, SyntaxError, parse_document};
 
 use super::{Template, is_macro_key};
-use crate::remarks::{gap_in_file, syntax_problem};
+use crate::remarks::{gap_in_file, read_problem, syntax_problem};
 use crate::serverless::is_program;
 use crate::terraform::{is_module_file, is_plan, is_values_file};
 
@@ -36,8 +36,8 @@ pub(crate) enum Detected {
     /// What `terraform show -json` prints.
     Plan(Source),
     Broken(Problem),
-    /// The input of a text templating tool, which is not meant to parse as it stands.
-    Unrendered(Gap),
+    /// It may be no template, or is the input of a templating tool and not meant to parse.
+    Unread(Gap),
 }
 
 /// `None` if the file is something else.
@@ -47,7 +47,7 @@ pub(crate) fn detect(files: &Files, path: &Utf8Path) -> Option<Detected> {
     }
     let source = match files.read(path) {
         Ok(source) => source,
-        Err(error) => return unreadable(files, path, &error).map(Detected::Broken),
+        Err(error) => return unreadable(files, path, &error),
     };
     if is_plan(&source) {
         return Some(Detected::Plan(source));
@@ -63,7 +63,7 @@ pub(crate) fn detect(files: &Files, path: &Utf8Path) -> Option<Detected> {
         }),
         Err(_) if !has_template_outline(text) => None,
         Err(error) => Some(match unrendered(&error) {
-            Some(gap) => Detected::Unrendered(gap),
+            Some(gap) => Detected::Unread(gap),
             None => Detected::Broken(syntax_problem(error)),
         }),
     }
@@ -77,16 +77,21 @@ pub(crate) fn unrendered(error: &SyntaxError) -> Option<Gap> {
     })
 }
 
-fn unreadable(files: &Files, path: &Utf8Path, error: &ReadError) -> Option<Problem> {
-    let is_named_as_one = path.file_name().is_some_and(|name| name.contains("template"));
-    let is_template = match error {
-        ReadError::TooLarge => {
-            is_named_as_one || files.opening(path).is_ok_and(|text| has_template_outline(&text))
+/// A file whose name says that it is infrastructure is a problem. Any other might be, so it is listed.
+fn unreadable(files: &Files, path: &Utf8Path, error: &ReadError) -> Option<Detected> {
+    let is_named_as_one = path.file_name().is_some_and(|name| name.contains("template"))
+        || path.file_stem() == Some("serverless");
+    let message = match error {
+        ReadError::NotAFile if files.is_folder(path) => return None,
+        ReadError::TooLarge if !is_named_as_one => {
+            let is_template = files.opening(path).is_ok_and(|text| has_template_outline(&text));
+            return is_template.then(|| Detected::Broken(read_problem(files, path, error)));
         }
-        ReadError::Io(_) => is_named_as_one,
-        _ => false,
+        _ if is_named_as_one => return Some(Detected::Broken(read_problem(files, path, error))),
+        _ => format!("it can't be read: {error}"),
     };
-    is_template.then(|| Problem { file: files.show(path), span: None, message: error.to_string() })
+    let span = Source::in_memory(&files.show(path), "").span(0..0);
+    Some(Detected::Unread(gap_in_file(&span, message, None)))
 }
 
 fn has_any(text: &str, needles: &[&str]) -> bool {

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_model::Problem;
 use ninefold_syntax::{Files, Node, ReadError, Source, normalize, parse_document};
 
-use crate::remarks::syntax_problem;
+use crate::remarks::{read_problem, syntax_problem};
 
 #[derive(Clone)]
 pub(crate) enum Unreadable {
@@ -24,11 +24,13 @@ pub(crate) fn read_source(files: &Files, path: &Utf8Path) -> Result<Source, Unre
     files.read(path).map_err(|error| {
         let file = files.show(path);
         match error {
-            ReadError::Missing => Unreadable::Absent(format!("{file} does not exist")),
+            ReadError::Missing | ReadError::BrokenLink => {
+                Unreadable::Absent(format!("{file} does not exist"))
+            }
             ReadError::NotAFile => Unreadable::Absent(format!("{file} is not a file")),
             ReadError::Outside => Unreadable::Absent("is outside the repository".to_owned()),
             ReadError::TooLarge | ReadError::Io(_) => {
-                Unreadable::Broken(Problem { file, span: None, message: error.to_string() })
+                Unreadable::Broken(read_problem(files, path, &error))
             }
         }
     })

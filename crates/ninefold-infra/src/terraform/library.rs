@@ -113,7 +113,7 @@ impl<'a> Library<'a> {
             let remedy = "run `terraform get` in the root module";
             absent("its module has not been downloaded".to_owned(), Some(remedy))
         })?;
-        if self.files.ancestors(folder).next().is_none() {
+        if !self.files.holds(folder) {
             return Err(absent("its module is outside the repository".to_owned(), None));
         }
         match self.in_folder(folder).ok_or(Missing::Broken)? {

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use ninefold_syntax::{Files, Source, Span};
+use ninefold_syntax::{Files, Source, Span, limits};
 
 use self::evaluate::{Evaluator, Inputs, WORKSPACE};
 use self::library::Library;
@@ -58,8 +58,17 @@ pub(crate) fn read(
     let library = Library::new(files, remarks);
     let named = values_in(&library, candidates.iter().filter(|path| is_values_file(path)));
     lowered.variables.insert(WORKSPACE.to_owned());
+    let mut resources = 0;
     for (number, root) in library.roots(&folders).into_iter().enumerate() {
         lowered.variables.extend(root.variables.keys().map(|name| name.to_string()));
+        if resources > limits::RESOURCES_IN_ALL {
+            let message = format!(
+                "it expands past the limit of {} resources in one audit",
+                limits::RESOURCES_IN_ALL
+            );
+            remarks.problem(&root.sources[0].span(0..0), message);
+            continue;
+        }
         let mut automatic = files.list(&root.folder);
         automatic.retain(|path| Inputs::automatic_rank(path).is_some());
         automatic.sort_by_key(|path| Inputs::automatic_rank(path));
@@ -69,6 +78,7 @@ pub(crate) fn read(
         };
         let in_files = automatic.into_iter().chain(named).map(|it| (it.name.clone(), it)).collect();
         if let Some(root) = lower(&library, root, Inputs { given: variables, in_files }, number) {
+            resources += root.template.resources.entries().len();
             lowered.roots.push(root.template);
             lowered.variable_uses.extend(root.uses);
             lowered.switched_inputs.extend(root.switched_inputs);

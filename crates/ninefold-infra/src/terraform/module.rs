@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{Gap, Problem};
 use ninefold_syntax::{Files, Source};
 
 use super::syntax::{self, Attribute, Block, Body};
-use crate::remarks::syntax_problem;
+use crate::remarks::{read_problem, syntax_problem};
 use crate::template::unrendered;
 
 const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
@@ -42,9 +42,8 @@ pub(super) enum Refusal {
 
 /// Reads and parses one file.
 pub(super) fn read_body(files: &Files, path: &Utf8Path) -> Result<(Source, Body), Refusal> {
-    let source = files.read(path).map_err(|error| {
-        Refusal::Broken(Problem { file: files.show(path), span: None, message: error.to_string() })
-    })?;
+    let source =
+        files.read(path).map_err(|error| Refusal::Broken(read_problem(files, path, &error)))?;
     match syntax::parse(&source) {
         Ok(body) => Ok((source, body)),
         Err(error) if let Some(gap) = unrendered(&error) => Err(Refusal::Unrendered(gap)),
@@ -56,13 +55,13 @@ impl Module {
     /// A folder that has no such files gives a module with no sources.
     pub(super) fn read(files: &Files, folder: &Utf8Path) -> Result<Self, Refusal> {
         let mut paths = files.list(folder);
-        paths.retain(|path| is_module_file(path) && files.is_file(path));
+        paths.retain(|path| is_module_file(path) && !files.is_folder(path));
         // OpenTofu reads `main.tofu` in place of `main.tf`.
-        let replaced: Vec<_> = (paths.iter())
+        let replaced: HashSet<_> = (paths.iter())
             .filter_map(|path| path.as_str().rsplit_once(".tofu"))
             .map(|(stem, rest)| format!("{stem}.tf{rest}"))
             .collect();
-        paths.retain(|path| !replaced.iter().any(|it| it == path));
+        paths.retain(|path| !replaced.contains(path.as_str()));
         paths.sort_by_key(|path| is_override(path));
         let mut module = Self { folder: folder.to_owned(), ..Self::default() };
         for path in paths {
@@ -75,7 +74,13 @@ impl Module {
     /// What is declared a second time overrides the first, as Terraform lets only override files do.
     pub(super) fn add(&mut self, source: Source, body: Body) {
         self.sources.push(source);
-        for block in body.blocks {
+        let mut blocks = body.blocks;
+        // Terraform refuses a repeat within one file. Merging each would take quadratic time.
+        let mut seen = HashSet::default();
+        blocks.reverse();
+        blocks
+            .retain(|it| it.labels.is_empty() || seen.insert((it.kind.clone(), it.labels.clone())));
+        for block in blocks.into_iter().rev() {
             let named = match (&*block.kind, &block.labels[..]) {
                 ("variable", [_]) => &mut self.variables,
                 ("output", [_]) => &mut self.outputs,
@@ -84,7 +89,7 @@ impl Module {
                     self.locals.extend(locals.map(|local| (local.name.clone(), local)));
                     continue;
                 }
-                ("resource" | "data", [_, _]) | ("module", [_]) => {
+                ("resource" | "data", [_, _] | [_, _, _]) | ("module", [_]) => {
                     self.declare(block);
                     continue;
                 }
@@ -97,7 +102,7 @@ impl Module {
         }
     }
 
-    pub(super) fn declare(&mut self, block: Block) {
+    fn declare(&mut self, block: Block) {
         let next = self.declarations.len();
         let at = *self.positions.entry(block.address()).or_insert(next);
         match self.declarations.get_mut(at) {
@@ -126,9 +131,10 @@ fn is_override(path: &Utf8Path) -> bool {
 
 /// An attribute, or all the nested blocks of one name, replace their namesakes.
 fn overlay(body: &mut Body, later: Body) {
-    let is_kept = |name: &str| {
-        later.attribute(name).is_none() && later.blocks.iter().all(|block| block.name() != name)
-    };
+    let names =
+        later.attributes.iter().map(|it| &*it.name).chain(later.blocks.iter().map(Block::name));
+    let replaced: HashSet<_> = names.collect();
+    let is_kept = |name: &str| !replaced.contains(name);
     body.attributes.retain(|attribute| is_kept(&attribute.name));
     body.blocks.retain(|block| is_kept(block.name()));
     body.attributes.extend(later.attributes);

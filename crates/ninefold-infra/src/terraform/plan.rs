@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use ninefold_syntax::{Entry, Node, Source, Span, SyntaxError, Value, parse_json};
+use ninefold_syntax::{Entry, Node, Source, Span, SyntaxError, Value, limits, parse_json};
 
 use super::lower::schema;
 use super::module::Module;
@@ -97,12 +97,25 @@ pub(super) fn read(source: &Source) -> Result<Module, SyntaxError> {
         .collect();
     let shown = masked(source, instances.iter().flat_map(|it| showable(it.node)).collect());
     let folder = source.path().parent().unwrap_or(source.path()).to_owned();
-    let mut module = Module { folder, sources: vec![shown.clone()], ..Module::default() };
+    let mut module = Module { folder, ..Module::default() };
+    let mut blocks = Vec::new();
+    let mut by_module = HashMap::default();
     for instance in &instances {
+        let declared = instance.frames.last().and_then(|own| {
+            let all = own.configuration?.get("resources")?;
+            let index = || HashMap::from_iter(all.items().iter().map(|it| (block_key(it), it)));
+            by_module.entry(&all.span).or_insert_with(index).get(&block_key(instance.node)).copied()
+        });
         let reader = Reader { shown: &shown, frames: &instance.frames };
-        reader.block(instance.node, &unknowns).into_iter().for_each(|block| module.declare(block));
+        blocks.extend(reader.block(instance.node, declared, &unknowns));
     }
+    module.add(shown, Body { attributes: Vec::new(), blocks });
     Ok(module)
+}
+
+/// What an instance has in common with the block that declares it.
+fn block_key(resource: &Node) -> [Option<&str>; 3] {
+    ["mode", "type", "name"].map(|key| resource.get(key).and_then(Node::as_str))
 }
 
 fn path<'n>(node: &'n Node, keys: &[&str]) -> Option<&'n Node> {
@@ -194,20 +207,18 @@ impl<'n> Reader<'_, 'n> {
         self.shown.span(span.range())
     }
 
-    fn block(&self, resource: &'n Node, unknowns: &HashMap<&str, &'n Node>) -> Option<Block> {
+    fn block(
+        &self,
+        resource: &'n Node,
+        declared: Option<&'n Node>,
+        unknowns: &HashMap<&str, &'n Node>,
+    ) -> Option<Block> {
         let text = |key| resource.get(key)?.as_str();
         let (kind, name, address) = (text("type")?, text("name")?, text("address")?);
-        let is_declared = |it: &&Node| {
-            ["mode", "type", "name"]
-                .iter()
-                .all(|key| it.get(key).and_then(Node::as_str) == text(key))
-        };
-        let declared = self.frames.last()?.configuration.and_then(|it| it.get("resources"));
         let views = Views {
             unknown: unknowns.get(address).copied(),
             sensitive: resource.get("sensitive_values"),
-            expression: declared
-                .and_then(|it| it.items().iter().find(is_declared)?.get("expressions")),
+            expression: declared.and_then(|it| it.get("expressions")),
         };
         let header = self.span(&resource.entry("address")?.span());
         let values = resource.get("values")?;
@@ -261,7 +272,7 @@ impl<'n> Reader<'_, 'n> {
                 let link = views
                     .expression
                     .filter(|_| is_link)
-                    .and_then(|it| follow(it, self.frames, &span));
+                    .and_then(|it| follow(it, self.frames, &span, limits::NESTING));
                 link.unwrap_or_else(|| Form::Unknown("it is known only after apply".into()))
             }
             _ if is_set && is_true(views.sensitive) => {
@@ -285,7 +296,10 @@ impl<'n> Reader<'_, 'n> {
 }
 
 /// The attribute that an expression refers to, through variables and outputs, if it refers to one alone.
-fn follow(expression: &Node, frames: &[Frame<'_>], span: &Span) -> Option<Form> {
+///
+/// A module may be given its own output, so no more than `steps` are taken.
+fn follow(expression: &Node, frames: &[Frame<'_>], span: &Span, steps: usize) -> Option<Form> {
+    let steps = steps.checked_sub(1)?;
     let mut references = expression.get("references")?.items().iter().filter_map(Node::as_str);
     // Each reference is listed with all that it is a part of.
     let reference = references.next().filter(|first| references.all(|it| first.starts_with(it)))?;
@@ -295,12 +309,12 @@ fn follow(expression: &Node, frames: &[Frame<'_>], span: &Span) -> Option<Form> 
         if own.address.is_empty() { owner.to_owned() } else { format!("{}.{owner}", own.address) };
     match owner.split('.').next()? {
         "var" if owner == "var" => {
-            follow(path(own.call?, &["expressions", attribute])?, outer, span)
+            follow(path(own.call?, &["expressions", attribute])?, outer, span, steps)
         }
         "module" => {
             let called = own.child(&address);
             let output = path(called.configuration?, &["outputs", attribute, "expression"])?;
-            follow(output, &[frames, &[called]].concat(), span)
+            follow(output, &[frames, &[called]].concat(), span, steps)
         }
         kind if kind.starts_with("aws_") && owner.contains('.') => {
             let resource = Expr { form: Form::Declared(address), span: span.clone() };

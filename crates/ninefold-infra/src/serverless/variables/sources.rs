@@ -92,7 +92,7 @@ impl<'a> Resolver<'a> {
             Ok(Ok(resolver.unread(address, &format!("{location} {why}"), site)))
         };
         let path = local_path(self.folder(), location);
-        let Some(path) = path.filter(|path| self.files.ancestors(path).next().is_some()) else {
+        let Some(path) = path.filter(|path| self.files.holds(path)) else {
             return unread(self, "is outside the repository");
         };
         let document = match path.extension().unwrap_or_default() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{DEPTH, Evaluator, Place};
+use super::{Evaluator, Place};
 use crate::terraform::syntax::{Expr, For, Form};
 use crate::terraform::value::{Fault, Field, Kind, Outcome, Value};
 
@@ -13,13 +13,10 @@ impl Place<'_> {
     /// Fails only as Terraform would. What can't be known is a value like any other.
     pub(crate) fn evaluate(self, expr: &Expr) -> Outcome {
         let evaluator = self.evaluator;
-        let depth = evaluator.depth.replace(evaluator.depth.get() + 1);
-        let outcome = match evaluator.spend(WORK_A_VALUE) {
-            Ok(()) if depth < DEPTH => self.form(expr).and_then(|it| evaluator.within_limits(it)),
-            Ok(()) => Err(Fault::Unknown("it is too deep to evaluate".into())),
-            Err(fault) => Err(fault),
-        };
-        evaluator.depth.set(depth);
+        let outcome = evaluator.deeper(|| {
+            evaluator.spend(WORK_A_VALUE)?;
+            evaluator.within_limits(self.form(expr)?)
+        });
         match outcome {
             Err(Fault::Unknown(reason)) if evaluator.budget.is_spent() => {
                 Err(Fault::Unknown(reason))

@@ -170,6 +170,7 @@ impl Evaluator<'_> {
     pub(crate) fn argument(&self, id: usize, name: &str) -> Option<Field> {
         let instance = self.instance(id);
         let (body, place) = (&instance.block.body, self.place(instance.scope));
+        self.spend((body.attributes.len() + body.blocks.len()) / 8).ok()?;
         let spans = match body.attribute(name) {
             Some(attribute) => [attribute.name_span.clone(), attribute.span()],
             None => spans_of(body.blocks.iter().find(|block| block.name() == name)?),
@@ -247,6 +248,9 @@ impl Place<'_> {
 
     /// The nested blocks of one name. One that may be missing is a choice between it and null.
     fn blocks(self, body: &Body, name: &str) -> Value {
+        if let Err(fault) = self.evaluator.spend(body.blocks.len()) {
+            return self.evaluator.settle(Err(fault));
+        }
         let mut objects = Vec::new();
         for block in body.blocks.iter().filter(|block| block.name() == name) {
             let Some(for_each) = block.body.attribute("for_each").filter(|_| &*block.kind != name)

@@ -161,6 +161,18 @@ impl<'a> Evaluator<'a> {
         Err(Fault::Unknown(self.excess.borrow_mut().get_or_insert(excess).as_str().into()))
     }
 
+    /// Takes one step of a recursion, unless it has gone too deep.
+    fn deeper(&self, step: impl FnOnce() -> Outcome) -> Outcome {
+        let depth = self.depth.replace(self.depth.get() + 1);
+        let outcome = if depth < DEPTH {
+            step()
+        } else {
+            Err(Fault::Unknown("it is too deep to evaluate".into()))
+        };
+        self.depth.set(depth);
+        outcome
+    }
+
     /// Values share their parts, so one that took little work to build may be huge to walk.
     fn within_limits(&self, value: Value) -> Outcome {
         match value.size() {

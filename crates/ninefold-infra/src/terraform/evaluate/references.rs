@@ -56,20 +56,21 @@ impl Place<'_> {
         }
     }
 
-    pub(super) fn traverse(self, mut value: Value, steps: &[Step]) -> Outcome {
+    pub(super) fn traverse(self, mut value: Value, mut steps: &[Step]) -> Outcome {
         let evaluator = self.evaluator;
-        for (at, step) in steps.iter().enumerate() {
+        while let Some(step) = steps.split_off_first() {
             value = match step {
                 Step::Attribute(name) => evaluator.get(&value, name)?,
                 Step::Index(index) => evaluator.index(&value, &self.evaluate(index)?, None)?,
                 Step::Splat | Step::AttributeSplat => {
-                    let rest = &steps[at + 1..];
                     let is_taken = |next: &&Step| {
                         matches!(step, Step::Splat) || matches!(next, Step::Attribute(_))
                     };
-                    let (each, after) = rest.split_at(rest.iter().take_while(is_taken).count());
-                    let all = evaluator.across(&value, &|value| self.splat(value, each))?;
-                    return self.traverse(all, after);
+                    let each;
+                    (each, steps) = steps.split_at(steps.iter().take_while(is_taken).count());
+                    evaluator.spend(each.len())?;
+                    evaluator
+                        .deeper(|| evaluator.across(&value, &|value| self.splat(value, each)))?
                 }
             };
         }

@@ -1,8 +1,9 @@
 //! Files and paths. Nothing outside the repository is read.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use globset::GlobBuilder;
-use ninefold_syntax::{ReadError, Source, Span};
+use foldhash::HashSet;
+use globset::{GlobBuilder, GlobSet};
+use ninefold_syntax::{ReadError, Source, Span, limits};
 
 use crate::remarks::syntax_problem;
 use crate::terraform::evaluate::{Evaluator, Place};
@@ -12,7 +13,7 @@ use crate::terraform::value::{Fault, Kind, Outcome, Value, invalid};
 /// A system call is as much work as handling this many bytes.
 const WORK_A_FILE: usize = 1_024;
 
-/// How far `**` is followed, which also ends a cycle of links.
+/// How far `**` is followed.
 const DEEPEST_FOLDER: usize = 16;
 
 pub(super) fn apply(place: Place<'_>, name: &str, arguments: &[Value]) -> Outcome<Option<Value>> {
@@ -67,7 +68,7 @@ impl Evaluator<'_> {
     fn inside(&self, path: &Value) -> Outcome<Utf8PathBuf> {
         self.spend(WORK_A_FILE)?;
         let path = self.path(&path.string()?);
-        let is_inside = self.library.files.ancestors(&path).next().is_some();
+        let is_inside = self.library.files.holds(&path);
         is_inside
             .then_some(path)
             .ok_or_else(|| Fault::Unknown("it is in a file outside the repository".into()))
@@ -78,7 +79,7 @@ impl Evaluator<'_> {
         let source = files.read(&path).map_err(|error| {
             let reason = format!("{} can't be read: {error}", files.show(&path));
             match error {
-                ReadError::Missing => Fault::Invalid(reason),
+                ReadError::Missing | ReadError::BrokenLink => Fault::Invalid(reason),
                 _ => Fault::Unknown(reason.into()),
             }
         })?;
@@ -93,12 +94,18 @@ impl Evaluator<'_> {
     }
 
     fn file_set(&self, root: &Utf8Path, pattern: &str) -> Outcome {
-        let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else {
+        if pattern.len() > limits::PATTERN_BYTES {
+            return Err(Fault::Unknown("its pattern is too long".into()));
+        }
+        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+        let Ok(matcher) = glob.and_then(|glob| GlobSet::new([glob])) else {
             return invalid("fileset is not given a pattern");
         };
         let depth =
             if pattern.contains("**") { DEEPEST_FOLDER } else { pattern.matches('/').count() };
-        let (files, matcher) = (self.library.files, glob.compile_matcher());
+        // Links may lead round in a circle.
+        let (files, mut entered) =
+            (self.library.files, HashSet::from_iter([root.canonicalize_utf8().ok()]));
         let (mut found, mut folders) = (Vec::new(), vec![(root.to_owned(), depth)]);
         while let Some((folder, depth)) = folders.pop() {
             for path in files.list(&folder) {
@@ -106,7 +113,10 @@ impl Evaluator<'_> {
                 let name = path.strip_prefix(root).unwrap_or(&path).as_str().replace('\\', "/");
                 if matcher.is_match(&name) && files.is_file(&path) {
                     found.push(name.as_str().into());
-                } else if depth > 0 && files.is_folder(&path) {
+                } else if depth > 0
+                    && files.is_folder(&path)
+                    && (entered.insert(path.canonicalize_utf8().ok()) || !path.is_symlink())
+                {
                     folders.push((path, depth - 1));
                 }
             }

@@ -3,6 +3,7 @@
 mod collections;
 mod encoding;
 mod files;
+mod patterns;
 mod text;
 
 pub(super) use self::files::whole_file;
@@ -74,10 +75,11 @@ impl Place<'_> {
             self.evaluator.spend(arguments.iter().map(|argument| argument.size().bytes).sum())?;
         }
         type Group = fn(Place<'_>, &str, &[Value]) -> Outcome<Option<Value>>;
-        let groups: [Group; 6] = [
+        let groups: [Group; 7] = [
             collections::of_lists,
             collections::of_maps,
             text::apply,
+            patterns::apply,
             files::apply,
             encoding::apply,
             of_scalars,

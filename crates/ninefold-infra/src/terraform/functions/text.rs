@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use regex_lite::{Captures, Regex};
+use foldhash::HashSet;
 
 use crate::evaluate::{sole_placeholder, split_outside_markers};
 use crate::services::operation_name;
 use crate::terraform::evaluate::{Evaluator, Place};
-use crate::terraform::value::{Fault, Field, Kind, Outcome, Value, invalid};
-
-/// Compiling a pattern is as much work as handling this many bytes.
-const WORK_A_PATTERN: usize = 4_096;
+use crate::terraform::value::{Fault, Kind, Outcome, Value, invalid};
 
 pub(super) fn apply(place: Place<'_>, name: &str, arguments: &[Value]) -> Outcome<Option<Value>> {
     let evaluator = place.evaluator;
@@ -47,8 +44,8 @@ pub(super) fn apply(place: Place<'_>, name: &str, arguments: &[Value]) -> Outcom
         ("chomp", [text]) => trimmed(text, &|text| text.trim_end_matches(['\r', '\n']))?,
         ("trimspace", [text]) => trimmed(text, &str::trim)?,
         ("trim", [text, set]) => {
-            let set = set.string()?;
-            text.string()?.trim_matches(|c| set.contains(c)).into()
+            let set = HashSet::from_iter(set.string()?.chars());
+            text.string()?.trim_matches(|c| set.contains(&c)).into()
         }
         ("trimprefix", [text, prefix]) => {
             let prefix = prefix.string()?;
@@ -66,15 +63,6 @@ pub(super) fn apply(place: Place<'_>, name: &str, arguments: &[Value]) -> Outcom
         ("startswith", [text, part]) => text.string()?.starts_with(&*part.string()?).into(),
         ("endswith", [text, part]) => text.string()?.ends_with(&*part.string()?).into(),
         ("strcontains", [text, part]) => text.string()?.contains(&*part.string()?).into(),
-        ("regex" | "regexall", [pattern, text]) => {
-            let text = text.string()?;
-            let regex = evaluator.compile(&pattern.string()?, &text)?;
-            let mut matches = regex.captures_iter(&text).map(|found| captured(&regex, &found));
-            match name {
-                "regexall" => Value::list(matches.collect()),
-                _ => matches.next().map_or_else(|| invalid("regex finds no match"), Ok)?,
-            }
-        }
         _ => return Ok(None),
     }))
 }
@@ -83,18 +71,6 @@ pub(super) fn apply(place: Place<'_>, name: &str, arguments: &[Value]) -> Outcom
 fn partly_known(value: &Value) -> Outcome<Arc<str>> {
     let text = value.marked()?;
     if sole_placeholder(&text).is_some() { value.string() } else { Ok(text) }
-}
-
-/// The whole match, or else a list of its groups, or an object of them if they have names.
-fn captured(regex: &Regex, found: &Captures<'_>) -> Value {
-    let group = |at| found.get(at).map(|group| Value::from(group.as_str())).unwrap_or_default();
-    let names = regex.capture_names().enumerate();
-    let named: Vec<_> = names.filter_map(|(at, name)| Some(Field::new(name?, group(at)))).collect();
-    match found.len() {
-        1 => group(0),
-        _ if !named.is_empty() => Value::object(named),
-        count => Value::list((1..count).map(group).collect()),
-    }
 }
 
 impl Evaluator<'_> {
@@ -110,16 +86,9 @@ impl Evaluator<'_> {
         Ok(parts.into_iter().map(|part| self.text(part)).collect())
     }
 
-    fn compile(&self, pattern: &str, text: &str) -> Outcome<Regex> {
-        self.spend(WORK_A_PATTERN + pattern.len().saturating_mul(text.len()))?;
-        Regex::new(pattern).map_err(|_| Fault::Unknown("its pattern is not understood".into()))
-    }
-
     fn replace(&self, text: &Value, old: &str, new: &Value) -> Outcome {
         if let Some(pattern) = old.strip_prefix('/').and_then(|old| old.strip_suffix('/')) {
-            let (text, new) = (text.string()?, new.string()?);
-            self.spend((text.len() + 1).saturating_mul(new.len()))?;
-            return Ok((*self.compile(pattern, &text)?.replace_all(&text, &*new)).into());
+            return self.replace_matches(pattern, &text.string()?, &new.string()?);
         }
         let parts = self.split(text, old)?;
         let replaced = self.concatenate(parts.iter().flat_map(|part| [new, part]).skip(1))?;

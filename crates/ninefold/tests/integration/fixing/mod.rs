@@ -45,7 +45,7 @@ pub(crate) fn fix(folder: &Path, arguments: &[&str]) -> Run {
     ninefold(folder, "fix", arguments)
 }
 
-fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub(crate) fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut all = BTreeMap::new();
     for entry in fs::read_dir(folder).expect("a folder").flatten() {
         match entry.path() {

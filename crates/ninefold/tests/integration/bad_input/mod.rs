@@ -1,12 +1,40 @@
 //! Broken, huge and hostile input gets an answer or a refusal that names the cause.
 
+#[cfg(target_os = "linux")]
+mod disk;
+mod growth;
+mod injection;
+#[cfg(unix)]
+mod outside;
+mod saved;
+
 use std::fmt::Write;
 
-use crate::project::{Project, READS_S3};
+use crate::project::{Project, READS_S3, Run, ninefold};
 
 const WORKER: &str =
     "\n  Worker: {Type: AWS::Serverless::Function, Properties: {EventInvokeConfig: {}}}";
 const QUEUE: &str = "Resources:\n  Jobs:\n    Type: AWS::SQS::Queue\n";
+
+/// Each command that reads an application and runs none of it, in each of its formats.
+const COMMANDS: [&str; 11] = [
+    "audit --all --notes",
+    "audit --format json",
+    "audit --format sarif",
+    "audit --notes --format github",
+    "audit --notes --format markdown",
+    "audit --format html",
+    "simulate --events 5",
+    "simulate --events 5 --format json",
+    "simulate --events 5 --format html",
+    "fix",
+    "fix --format json",
+];
+
+fn run(project: &Project, line: &str) -> Run {
+    let words = Vec::from_iter(line.split(' '));
+    ninefold(project.path(), words[0], &words[1..])
+}
 
 #[track_caller]
 fn assert_refused(contents: impl AsRef<[u8]>, message: &str) {
@@ -54,37 +82,6 @@ fn source_is_analysed_as_far_as_it_parses() {
         (&listed["kind"], &listed["file"], &listed["line"]),
         (&"syntax".into(), &"src/app.py".into(), &6.into())
     );
-}
-
-#[test]
-fn utf_16_reads_as_utf_8_does() {
-    let project = Project::sam(WORKER);
-    let text = std::fs::read_to_string(project.path().join("template.yaml")).unwrap();
-    let bytes: Vec<u8> =
-        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(project.with("template.yaml", bytes).json().counts("Worker"), ["9: 9 9 3"]);
-}
-
-#[test]
-fn nothing_outside_the_repository_is_read() {
-    let template = "Resources:\n  Worker: {Type: AWS::Serverless::Function, \
-                    Properties: {Runtime: python3.13, Handler: app.handler, CodeUri: ../outside}}";
-    let project = Project::empty()
-        .with("outside/app.py", READS_S3)
-        .with("repo/.git/HEAD", "")
-        .with("repo/template.yaml", template);
-    assert_eq!(
-        project.audit(&["repo", "--format", "json"]).json().0["read"]["functions_with_code"],
-        0
-    );
-}
-
-#[test]
-fn names_cannot_act_on_a_terminal_or_a_ci_runner() {
-    let run = Project::sam(&WORKER.replace("Worker", r#""W\e[2J\n::error::x""#))
-        .audit(&["--color", "always"]);
-    assert!(run.stdout.contains(r"W\u{1b}[2J\n::error::x"), "{}", run.stdout);
-    assert!(!run.stdout.contains("\x1b[2J") && !run.stdout.contains("\n::error"));
 }
 
 /// Functions that each invoke the functions that `callees` names, and fail if one does.

@@ -1,0 +1,83 @@
+//! Every file of an application, saved as Windows and its tools save them.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::run;
+use crate::fixing::{copy_of, files};
+use crate::project::{Project, fixture};
+
+type Save = fn(&str) -> Vec<u8>;
+
+fn windows(text: &str) -> String {
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
+}
+
+const WAYS: [Save; 3] = [
+    |text| windows(text).into_bytes(),
+    // What PowerShell's `>` writes.
+    |text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+];
+
+fn saved(project: &Project, save: Save) -> Project {
+    let copy = copy_of(project.path());
+    for (path, bytes) in files(copy.path()) {
+        fs::write(path, save(str::from_utf8(&bytes).expect("UTF-8"))).expect("a file");
+    }
+    copy
+}
+
+fn report(project: &Project, line: &str) -> Value {
+    run(project, &format!("{line} --format json")).json().0
+}
+
+#[test]
+fn each_gives_the_same_report_and_is_fixed_in_its_own_form() {
+    let formats = fs::read_dir(fixture("cases/formats")).unwrap().flatten().map(|it| it.path());
+    let counts = [
+        "cdk-output",
+        "hand-written-loop",
+        "nested-stack",
+        "typescript-three-layers",
+        "workflow-nested-retriers",
+    ];
+    let others = counts.map(|name| fixture("cases/counts").join(name));
+    for (at, folder) in formats.chain(others).chain([fixture("one-app")]).enumerate() {
+        let clean = copy_of(&folder);
+        let (save, before) = (WAYS[at % WAYS.len()], report(&clean, "audit"));
+        let project = saved(&clean, save);
+        assert_eq!(report(&project, "audit"), before, "{folder:?}");
+        for project in [&clean, &project] {
+            run(project, "fix --write");
+        }
+        let expected = files(saved(&clean, save).path());
+        assert!(files(project.path()).values().eq(expected.values()), "{folder:?}");
+    }
+}
+
+#[test]
+fn so_do_the_files_that_settle_values() {
+    let quotas = r#"{"Quotas": [{"QuotaCode": "L-B99A9384", "Value": 1}]}"#;
+    let clean = copy_of(&fixture("one-app"))
+        .with("terraform/terraform.tfvars", "jobs = {\n  receives = 7\n}\n")
+        .with("ninefold.toml", "max-attempts = 2\n[rates]\n\"template.yaml#Worker\" = 500\n")
+        .with("quotas.json", quotas);
+    run(&clean, "audit --baseline known.json --update-baseline");
+    let line = "audit --quotas quotas.json --baseline known.json";
+    for save in WAYS {
+        assert_eq!(report(&saved(&clean, save), line), report(&clean, line));
+    }
+}
+
+#[test]
+fn a_file_in_a_legacy_encoding_is_read_and_never_rewritten() {
+    let project = Project::sam(super::WORKER);
+    let bytes =
+        [b"# caf\xe9\n", &fs::read(project.path().join("template.yaml")).unwrap()[..]].concat();
+    let project = project.with("template.yaml", &bytes);
+    assert_eq!(project.json().counts("Worker"), ["9: 9 9 3"]);
+    assert!(run(&project, "fix --write").stdout.contains("template.yaml is not valid UTF-8"));
+    assert_eq!(fs::read(project.path().join("template.yaml")).unwrap(), bytes);
+}
