@@ -44,6 +44,8 @@ pub struct Finding {
     pub remedies: Vec<Remedy>,
     /// What a note holds under.
     pub assumptions: Vec<String>,
+    /// Why little is at stake, if that is what makes it a note.
+    pub minor: Option<&'static str>,
     /// How grave it was in the baseline, if it has grown worse since.
     pub was: Option<Gravity>,
 }
@@ -93,6 +95,7 @@ impl Finding {
             help: None,
             remedies: Vec::new(),
             assumptions: Vec::new(),
+            minor: None,
             was: None,
         }
     }
@@ -138,6 +141,13 @@ impl Finding {
             self.level = Level::Note;
         }
         self
+    }
+
+    /// Makes it a note if there is a reason why little is at stake.
+    #[must_use]
+    pub fn minor_if(self, reason: Option<&'static str>) -> Self {
+        let level = if reason.is_some() { Level::Note } else { self.level };
+        Self { level, minor: self.minor.or(reason), ..self }
     }
 
     pub fn gravity(&self) -> Gravity {

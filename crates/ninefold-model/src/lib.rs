@@ -60,7 +60,7 @@ pub use remedy::{Change, Holder, LONGEST_RETENTION, Owner, Remedy};
 pub use repair::{Fix, Left, Recount, Repair, Suggestion, Unwritten};
 pub use safety::{
     Cause, Hazard, Observed, Repeater, Safety, Sameness, is_write, lags_behind, only_observes,
-    partial_failure_fields, token_parameter,
+    only_pushes, partial_failure_fields, token_parameter,
 };
 pub use sdk::upgrade::Move;
 pub use sdk::{

@@ -48,7 +48,12 @@ pub(crate) fn verdict(
 pub(crate) fn remarks(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
     let worse = finding.worsening().map(|change| ("worse", change));
     let assumed = finding.assumptions.iter().map(|assumption| ("assumed", assumption.clone()));
-    worse.into_iter().chain(assumed).chain(finding.help.clone().map(|help| ("help", help)))
+    let minor = finding.minor.map(|reason| ("minor", reason.to_owned()));
+    worse
+        .into_iter()
+        .chain(assumed)
+        .chain(minor)
+        .chain(finding.help.clone().map(|help| ("help", help)))
 }
 
 pub(crate) fn unreadable(problem: &Problem) -> String {

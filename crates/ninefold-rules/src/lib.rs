@@ -7,6 +7,7 @@ mod flows;
 mod idiom;
 mod remedies;
 mod rules;
+mod stakes;
 mod variables;
 
 use foldhash::HashSet;

@@ -87,30 +87,13 @@ pub(crate) fn package(m: &mut Machine<'_>, specifier: &str) -> Value {
 
 /// Packages that only compute or log, or whose every request is found as a call.
 fn is_transparent(name: &str) -> bool {
-    matches!(
-        name,
-        "aws-sdk"
-            | "base64"
-            | "boto3"
-            | "botocore"
-            | "crypto"
-            | "datetime"
-            | "decimal"
-            | "gzip"
-            | "json"
-            | "logging"
-            | "math"
-            | "os"
-            | "path"
-            | "random"
-            | "re"
-            | "sys"
-            | "time"
-            | "typing"
-            | "util"
-            | "uuid"
-            | "zlib"
-    ) || name.starts_with("@aws-sdk/client-")
+    const KNOWN: &str = "aws-sdk aws-xray-sdk aws-xray-sdk-core aws_lambda_powertools aws_xray_sdk base64 boto3 botocore \
+        collections copy crypto csv dataclasses datetime decimal email enum functools gzip hashlib itertools json logging \
+        math mimetypes os path random re string sys time traceback typing urllib util uuid zlib";
+    KNOWN.split(' ').any(|known| known == name)
+        || ["@aws-sdk/client-", "@aws-sdk/util-", "@aws-lambda-powertools/"]
+            .iter()
+            .any(|start| name.starts_with(start))
 }
 
 /// What a top-level name in a bundled package stands for. esbuild numbers names that clash.

@@ -80,6 +80,18 @@ pub enum Sender {
     Service(Service),
 }
 
+impl Sender {
+    /// How it is polled, if it is.
+    pub fn polling(&self) -> Option<&Polling> {
+        match self {
+            Self::Queue { polling, .. }
+            | Self::Stream(Stream { polling, .. })
+            | Self::Broker(polling) => Some(polling),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GatewayKind {
     Rest,

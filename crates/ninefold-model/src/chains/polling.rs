@@ -26,16 +26,7 @@ const KAFKA_RETRIES_WITH_DESTINATION: u64 = 10;
 const ASSUMED_BROKER_DELIVERIES: u64 = 5;
 
 pub(super) fn poller(sender: &Sender) -> Option<Poller> {
-    polling(sender).map(|polling| polling.poller)
-}
-
-fn polling(sender: &Sender) -> Option<&Polling> {
-    match sender {
-        Sender::Queue { polling, .. }
-        | Sender::Broker(polling)
-        | Sender::Stream(Stream { polling, .. }) => Some(polling),
-        _ => None,
-    }
+    sender.polling().map(|polling| polling.poller)
 }
 
 /// What is being read, if it has a name.
@@ -54,7 +45,7 @@ pub(super) fn source(app: &App, trigger: &Trigger) -> Option<Link> {
 }
 
 pub(super) fn layers(app: &App, trigger: &Trigger, route: &mut Route) -> Vec<Layer> {
-    let Some(polling) = polling(&trigger.sender) else { return Vec::new() };
+    let Some(polling) = trigger.sender.polling() else { return Vec::new() };
     let reads_items = match polling.poller {
         Poller::Mapping => {
             !matches!(polling.reports_item_failures, Given::Unset | Given::Set(false, _))

@@ -15,11 +15,15 @@ use ninefold_syntax::Span;
 
 pub use self::observed::{Observed, Sameness, token_parameter};
 use self::operations::{Class, FIFO_WINDOW, Harm, Token};
-pub use self::operations::{is_write, lags_behind, only_observes, partial_failure_fields};
+pub use self::operations::{
+    is_write, lags_behind, only_observes, only_pushes, partial_failure_fields,
+};
 pub use self::repeaters::Repeater;
 pub(crate) use self::stores::Stores;
 use crate::{App, Chain, DuplicateGuard, Maker, Parameter, Parameters, Provenance};
 
+const RELAYED: &str =
+    "it is delivered at least once, so its receivers must cope with duplicates anyway";
 const USUAL_KEYS: [&str; 3] = ["Item.id", "Item.pk", "Item.sk"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,8 +45,8 @@ pub struct Hazard {
     /// The repeater's place in [`Chain::layers`].
     pub layer: Option<usize>,
     pub guard: Option<DuplicateGuard>,
-    /// A second bill or count and no more, or a notification that is seldom sent twice.
-    pub is_slight: bool,
+    /// Why a repeat matters little, if it does.
+    pub minor: Option<&'static str>,
     pub assumption: Option<&'static str>,
 }
 
@@ -133,19 +137,23 @@ impl Judge<'_> {
         match operations::class(service, operation) {
             Class::Read => Safety::Safe("it only reads".to_owned()),
             Class::Natural => Safety::Safe("a repeat leaves the same state".to_owned()),
-            Class::Keyed(name) => self
-                .keyed(&[name.to_owned()], "creates it")
-                .with(|hazard| hazard.is_slight = service == "s3" && self.leaves_a_spare_object()),
+            Class::Keyed(name) => self.keyed(&[name.to_owned()], "creates it").with(|hazard| {
+                hazard.minor = (service == "s3" && self.leaves_a_spare_object()).then_some(
+                    "a repeat only leaves a spare object, in a bucket that notifies nothing",
+                );
+            }),
             Class::Duplicates(effect, harm) => self.tokened(token(), effect).with(|hazard| {
-                hazard.is_slight = match harm {
-                    Harm::Real => false,
-                    Harm::Notice => self.is_seldom_resent(hazard),
-                    Harm::Slight => true,
+                hazard.minor = match harm {
+                    Harm::Real => None,
+                    Harm::Notice => self.seldom_resent(hazard),
+                    Harm::Relay => Some(RELAYED),
+                    Harm::Slight => Some("a repeat only bills or counts again"),
                 };
             }),
-            Class::Message { body, token } => self.message(service, body, token).with(|hazard| {
-                hazard.is_slight = service == "sns" && self.is_seldom_resent(hazard)
-            }),
+            Class::Message { .. } if self.parameters.get("PhoneNumber").is_some() => self
+                .tokened(None, "sends the text message")
+                .with(|hazard| hazard.minor = self.seldom_resent(hazard)),
+            Class::Message { body, token } => self.message(service, body, token),
             Class::PutItem => self.put_item(),
             Class::UpdateItem => self.update_item(),
             Class::Transaction => {
@@ -157,7 +165,7 @@ impl Judge<'_> {
             Class::StartExecution
                 if self.stores.is_express(self.resource, &self.chain.call.caller) =>
             {
-                self.tokened(None, "starts the workflow")
+                self.relayed("starts the workflow")
             }
             Class::StartExecution => {
                 let member =
@@ -188,14 +196,16 @@ impl Judge<'_> {
         !self.is_polled() && self.stores.is_unwatched_bucket(self.resource)
     }
 
-    /// With nothing after it to fail, only a lost reply or a second delivery repeats a notification, and
-    /// its receivers meet those anyway. In a batch, another record's failure repeats it too.
-    fn is_seldom_resent(&self, hazard: &Hazard) -> bool {
-        hazard.cause == Cause::NoToken(None)
+    /// In a batch, another record's failure repeats a notification too.
+    fn seldom_resent(&self, hazard: &Hazard) -> Option<&'static str> {
+        let is_seldom = hazard.cause == Cause::NoToken(None)
             && hazard.repeater == Repeater::Rerun
             && self.is_last
             && !self.is_polled()
-            && self.chain.route.len() == 1
+            && self.chain.route.len() == 1;
+        is_seldom.then_some(
+            "it is the run's last call, so only a lost reply or a second delivery repeats it",
+        )
     }
 
     fn is_polled(&self) -> bool {
@@ -211,7 +221,7 @@ impl Judge<'_> {
             repeater,
             layer,
             guard,
-            is_slight: false,
+            minor: None,
             assumption: None,
         }))
     }
@@ -301,6 +311,11 @@ impl Judge<'_> {
         Safety::Safe(format!("each repeat has the same `{parameter}`"))
     }
 
+    /// A hand-over to a standard queue or topic, or to an Express workflow.
+    fn relayed(&self, effect: &'static str) -> Safety {
+        self.tokened(None, effect).with(|hazard| hazard.minor = Some(RELAYED))
+    }
+
     fn message(&self, service: &str, body: &'static str, token: &'static str) -> Safety {
         const EFFECT: &str = "sends the message";
         let has = |name: &str| self.parameters.given.contains_key(name);
@@ -313,16 +328,14 @@ impl Judge<'_> {
         let is_fifo = self.stores.is_fifo(service, self.resource, &self.chain.call.caller);
         let has_group = has(&token.replace("Deduplication", "Group"));
         match is_fifo {
-            Some(false) => self.tokened(None, EFFECT),
+            Some(false) => self.relayed(EFFECT),
             _ if has(token) => fifo(token),
             // A FIFO queue refuses a message with no id unless it deduplicates by content.
             _ if (is_fifo == Some(true) || has_group) && self.parameters.complete && has(body) => {
                 fifo(body)
             }
             // Every message to a FIFO queue or topic has a group.
-            None if !has_group && self.parameters.complete && has(body) => {
-                self.tokened(None, EFFECT)
-            }
+            None if !has_group && self.parameters.complete && has(body) => self.relayed(EFFECT),
             _ => Safety::Unknown,
         }
     }

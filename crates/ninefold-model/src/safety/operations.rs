@@ -35,6 +35,8 @@ pub(super) enum Harm {
     Real,
     /// Someone is told twice.
     Notice,
+    /// A receiver that meets duplicates anyway gets one more.
+    Relay,
     /// A second bill or count, which most teams live with.
     Slight,
 }
@@ -129,9 +131,9 @@ pub(super) fn class(service: &str, operation: &str) -> Class {
         | ("kms", "CreateKey")
         | ("route53", "CreateHostedZone") => real("creates the resource"),
         ("ecs", "RunTask" | "StartTask") => real("starts the task"),
-        ("events", "PutEvents") => Duplicates("sends the events", Harm::Notice),
+        ("events", "PutEvents") => Duplicates("sends the events", Harm::Relay),
         ("firehose" | "kinesis", "PutRecord" | "PutRecordBatch" | "PutRecords") => {
-            real("writes the records")
+            Duplicates("writes the records", Harm::Relay)
         }
         ("ses" | "sesv2", _) if operation.starts_with("Send") => {
             Duplicates("sends the email", Harm::Notice)
@@ -159,6 +161,14 @@ pub fn only_observes(service: &str, operation: &str) -> bool {
             (service, operation),
             ("cloudwatch", "PutMetricData") | ("logs", "PutLogEvents")
         )
+}
+
+/// Whether a call only reaches those who are connected at that moment.
+pub fn only_pushes(service: &str, operation: &str) -> bool {
+    matches!(
+        (service, operation),
+        ("apigatewaymanagementapi", "PostToConnection") | ("iot-data", "Publish")
+    )
 }
 
 /// A parameter that makes a repeat harmless while it stays the same.

@@ -35,6 +35,8 @@ pub struct Ignored {
     pub instead: String,
     /// It is obeyed on some of the releases that the client may run on.
     pub depends_on_release: bool,
+    /// It is a timeout that the function's own would always come before.
+    pub would_never_fire: bool,
 }
 
 const VARIABLES: [&str; 3] = ["AWS_MAX_ATTEMPTS", "AWS_RETRY_MODE", "AWS_NEW_RETRIES_2026"];
@@ -57,6 +59,7 @@ impl ClientReview {
                 reason,
                 instead,
                 depends_on_release: why_ignored(&oldest, name, span).is_none(),
+                would_never_fire: outlasts(function, client, name),
             });
             ClientSetting { name: name.to_owned(), span: span.clone(), ignored }
         };
@@ -74,6 +77,15 @@ impl ClientReview {
             settings: options.chain(variables).map(setting).collect(),
         }
     }
+}
+
+/// The timeouts that an SDK can ignore are JavaScript's, in milliseconds.
+fn outlasts(function: &Function, client: &AwsClient, name: &str) -> bool {
+    let limit = function.timeout_or_default();
+    let given = client.options.get(name).and_then(Given::value);
+    name.to_ascii_lowercase().ends_with("timeout")
+        && limit.origin.assumption().is_none()
+        && matches!(given, Some(&Literal::Number(ms)) if ms >= limit.value.as_secs_f64() * 1e3)
 }
 
 /// Why a setting does nothing for a client, and what to write in its place.

@@ -14,18 +14,24 @@ pub(crate) struct Limits {
     pub(crate) attempts: u64,
     /// If set, no two layers may retry one failure.
     pub(crate) owner: Option<Owner>,
+    /// The user set them.
+    pub(crate) are_chosen: bool,
 }
 
 impl Limits {
     pub(crate) fn of(options: &Options, chain: &Chain) -> Self {
-        let attempts = match chain.behind_queue {
-            true => options
-                .max_attempts_behind_queue
-                .or(options.max_attempts)
-                .unwrap_or(LIMIT_BEHIND_A_QUEUE),
-            false => options.max_attempts.unwrap_or(USUAL_LIMIT),
+        let (chosen, usual) = match chain.behind_queue {
+            true => {
+                (options.max_attempts_behind_queue.or(options.max_attempts), LIMIT_BEHIND_A_QUEUE)
+            }
+            false => (options.max_attempts, USUAL_LIMIT),
         };
-        Self { attempts, owner: options.owner }
+        let owner = options.owner;
+        Self {
+            attempts: chosen.unwrap_or(usual),
+            owner,
+            are_chosen: chosen.is_some() || owner.is_some(),
+        }
     }
 
     pub(crate) fn for_one_layer(self) -> u64 {

@@ -2,7 +2,7 @@
 
 use crate::project::{Project, READS_S3};
 
-const ON_SCHEDULE: &str = "Events: {Tick: {Type: Schedule, Properties: {Schedule: rate(1 day)}}}";
+const ON_SCHEDULE: &str = "Events: {Tick: {Type: Schedule, Properties: {Schedule: rate(1 hour)}}}";
 
 fn scheduled(properties: &str) -> Project {
     Project::sam(&format!(

@@ -25,11 +25,24 @@ fn levels(rule: &str, statement: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_dropped_event_is_a_note_only_if_the_code_surely_just_observes() {
+fn a_dropped_event_is_a_note_only_if_a_replay_would_gain_little() {
     for (statement, level) in [
         ("print(event)", "note"),
         ("boto3.client('cloudwatch').put_metric_data(Namespace='n', MetricData=[])", "note"),
+        ("from aws_lambda_powertools import Logger; Logger().info(event)", "note"),
+        (
+            "boto3.client('apigatewaymanagementapi').post_to_connection(ConnectionId='c', Data='d')",
+            "note",
+        ),
+        (
+            "try: s3.put_object(Bucket='b', Key='k')\n    except Exception as error: print(error)",
+            "note",
+        ),
         ("s3.put_object(Bucket='b', Key='k')", "warning"),
+        (
+            "s3.get_object(Bucket='b', Key='k')\n    try: s3.put_object(Bucket='b', Key='k')\n    except Exception: pass",
+            "warning",
+        ),
         ("import psycopg; psycopg.connect().execute('INSERT')", "warning"),
     ] {
         assert_eq!(levels("missing-failure-destination", statement), [level], "{statement}");
@@ -45,14 +58,19 @@ fn a_spare_object_is_a_note_unless_it_starts_something() {
 }
 
 #[test]
-fn objects_that_were_not_deleted_are_a_note() {
+fn what_was_not_deleted_is_a_note() {
     let delete = "s3.delete_objects(Bucket='b', Delete={'Objects': event['keys']})";
     assert_eq!(levels("unchecked-partial-failure", delete), ["note"]);
+    for (request, level) in [("DeleteRequest", "note"), ("PutRequest", "warning")] {
+        let items = format!("{{'t': [{{'{request}': it}} for it in event['items']]}}");
+        let write = format!("boto3.client('dynamodb').batch_write_item(RequestItems={items})");
+        assert_eq!(levels("unchecked-partial-failure", &write), [level], "{request}");
+    }
 }
 
 #[test]
 fn a_notification_is_a_note_only_if_nothing_after_it_can_fail() {
-    let send = "boto3.client('sns').publish(TopicArn='arn:aws:sns:eu-west-1:111122223333:out', Message='m')";
+    let send = "boto3.client('ses').send_email(Source='shop@example.com', Message={})";
     for (statement, level) in [
         (format!("s3.get_object(Bucket='b', Key='k'); {send}"), "note"),
         (format!("{send}; s3.get_object(Bucket='b', Key='k')"), "warning"),
@@ -62,5 +80,22 @@ fn a_notification_is_a_note_only_if_nothing_after_it_can_fail() {
         ("boto3.client('glue').start_job_run(JobName='j')".to_owned(), "warning"),
     ] {
         assert_eq!(levels("unsafe-repeat", &statement), [level], "{statement}");
+    }
+}
+
+#[test]
+fn a_hand_over_that_is_delivered_at_least_once_is_a_note() {
+    for (send, level) in [
+        ("client('sqs').send_message(QueueUrl='https://queue/jobs', MessageBody='m')", "note"),
+        (
+            "client('sns').publish(TopicArn='arn:aws:sns:eu-west-1:111122223333:out', Message='m')",
+            "note",
+        ),
+        ("client('events').put_events(Entries=[])", "note"),
+        ("client('kinesis').put_record(StreamName='s', Data='d')", "note"),
+        ("client('sns').publish(PhoneNumber=event['phone'], Message='m')", "warning"),
+    ] {
+        let statement = format!("boto3.{send}; s3.get_object(Bucket='b', Key='k')");
+        assert_eq!(levels("unsafe-repeat", &statement), [level], "{send}");
     }
 }

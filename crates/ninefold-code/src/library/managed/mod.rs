@@ -326,18 +326,25 @@ pub(crate) fn is_static(class: &str, method: &str) -> bool {
 
 /// Whether packages only compute or log, or have every request found as a call.
 pub(crate) fn is_transparent(packages: &str) -> bool {
-    const KNOWN: [&str; 11] = [
+    const KNOWN: &[&str] = &[
+        "AWS.Lambda.Powertools",
         "Amazon",
+        "Newtonsoft.Json",
         "System",
         "com.amazonaws.",
         "com.fasterxml.",
         "com.google.gson",
+        "java.io",
         "java.lang",
+        "java.math",
+        "java.nio.charset",
+        "java.text",
         "java.time",
         "java.util",
         "org.apache.logging",
         "org.slf4j",
         "software.amazon.awssdk.",
+        "software.amazon.lambda.powertools",
     ];
     packages
         .split_whitespace()

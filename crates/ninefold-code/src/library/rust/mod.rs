@@ -104,7 +104,14 @@ const UNCOUNTED: [&str; 20] = [
 fn package(m: &mut Machine<'_>, name: &str) -> Value {
     let is_plain = matches!(
         name,
-        "anyhow" | "chrono" | "lambda_http" | "lambda_runtime" | "std" | "tokio" | "uuid"
+        "anyhow"
+            | "chrono"
+            | "futures"
+            | "lambda_http"
+            | "lambda_runtime"
+            | "std"
+            | "tokio"
+            | "uuid"
     ) || ["aws_", "serde", "tracing"].iter().any(|start| name.starts_with(start));
     m.survey.uses_opaque_package |= !is_plain;
     Chain::package(name).into()

@@ -20,8 +20,8 @@ pub(super) static RULE: Rule = Rule {
         summary: "A retry, timeout or failure setting governs nothing",
         what: "No function that has the setting obeys it: async settings or a dead-letter queue on a function that is only \
             polled for or waited on, async settings on another qualifier, a stream's settings on a queue's mapping, or an \
-            option or variable that this SDK and version do not read. A dead-letter queue or destination is a note where the \
-            queue or stream keeps the failures already, or the caller gets them.",
+            option or variable that this SDK and version do not read. A dead-letter queue or destination is minor where the \
+            queue or stream keeps the failures already, or the caller gets them. So is a timeout that is longer than the function's.",
         why: "The setting is accepted without complaint, so everyone believes that the limit or the safety net is there.",
         example: "```javascript\nnew DynamoDBClient({ maxRetries: 0 });   // v3 reads only maxAttempts\n```",
         fix: "Move the setting to the layer that retries, under the name that it reads. The finding says which.",
@@ -46,6 +46,7 @@ struct Ignored {
     evidence: Label,
     advice: String,
     assumption: Option<&'static str>,
+    minor: Option<&'static str>,
     remedy: Option<Remedy>,
 }
 
@@ -57,8 +58,10 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     module_inputs(context, &mut sightings);
     let obeyed: HashSet<_> =
         sightings.iter().filter(|it| it.ignored.is_none()).map(|it| (&it.name, &it.span)).collect();
+    let mut gravest_first: Vec<_> = sightings.iter().collect();
+    gravest_first.sort_by_key(|it| it.ignored.as_ref().is_some_and(|it| it.minor.is_some()));
     let mut causes = Causes::new();
-    for Sighting { name, span, subject, ignored } in &sightings {
+    for Sighting { name, span, subject, ignored } in gravest_first {
         let Some(ignored) = ignored.as_ref().filter(|_| !obeyed.contains(&(name, span))) else {
             continue;
         };
@@ -73,6 +76,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             .labelled([ignored.evidence.clone()])
             .advising(&ignored.advice)
             .assuming(ignored.assumption)
+            .minor_if(ignored.minor)
         });
     }
     causes.into_findings()
@@ -103,8 +107,8 @@ fn async_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) {
             });
         };
         let as_destination = |ignored: Ignored| Ignored {
-            assumption: keeps_failures_anyway(context, id)
-                .then_some("someone looks for failures in it, and not where they go"),
+            minor: keeps_failures_anyway(context, id)
+                .then_some("the failures are kept elsewhere, or go to the caller"),
             ..ignored
         };
         if let Some(dead_letter) = &function.dead_letter {
@@ -162,6 +166,7 @@ fn module_inputs<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) {
             evidence: Label::new(&input.module, format!("has `{}` off", input.switch)),
             advice: format!("set `{}` to true on the module", input.switch),
             assumption: None,
+            minor: None,
             remedy,
         });
         let (name, span) = (format!("`{}`", input.name), input.span.clone());
@@ -197,6 +202,7 @@ fn never_asynchronous(context: Context<'_>, id: FunctionId) -> Option<Ignored> {
         advice: advice.to_owned(),
         remedy: None,
         assumption: None,
+        minor: None,
     })
 }
 
@@ -256,6 +262,7 @@ fn on_another_qualifier(
         advice: format!("set its `Qualifier` to {invoked}"),
         remedy: Some(moved(mender, (id, function), settings, entry)),
         assumption: None,
+        minor: None,
     })
 }
 
@@ -282,6 +289,7 @@ fn durable(function: &Function) -> Option<Ignored> {
         advice: "remove it, and give each step a retry strategy".to_owned(),
         remedy: None,
         assumption: None,
+        minor: None,
     })
 }
 
@@ -299,6 +307,7 @@ fn stream_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) 
                 advice: advice_behind(context, *queue).to_owned(),
                 remedy: None,
                 assumption: None,
+                minor: None,
             };
             sightings.push(Sighting {
                 name: format!("`{name}`"),
@@ -324,6 +333,9 @@ fn client_settings<'a>(context: Context<'a>, sightings: &mut Vec<Sighting<'a>>) 
                 assumption: ignored
                     .depends_on_release
                     .then_some("the SDK is not pinned, and is taken to be a recent release"),
+                minor: ignored
+                    .would_never_fire
+                    .then_some("the function's own timeout would come first anyway"),
             });
             sightings.push(Sighting {
                 name: format!("`{}`", setting.name),

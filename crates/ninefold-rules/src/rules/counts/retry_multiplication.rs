@@ -2,14 +2,14 @@
 
 use foldhash::HashSet;
 use ninefold_model::{
-    CallerKind, Chain, Count, Effect, Explanation, Factor, Fault, Finding, Label, Level, Options,
+    CallerKind, Chain, Count, Effect, Explanation, Factor, Fault, Finding, Label, Level, Maker,
     Origin, Role, StartedBy, Target, fold,
 };
 use ninefold_syntax::Span;
 
 use crate::causes::Causes;
 use crate::remedies::{Limits, Mender, Plan};
-use crate::{Context, Rule};
+use crate::{Context, Rule, stakes};
 
 pub(super) static RULE: Rule = Rule {
     check,
@@ -18,8 +18,9 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "Layers that each retry the same failure multiply",
         what: "Two or more layers retry one failure, and more than 8 attempts are reachable. Behind a queue the limit \
-            is 10, as AWS advises 5 receives. It is an error above 100 attempts, even from one layer alone, \
-            but a note if that layer is a service delivering by its default policy.",
+            is 10, as AWS advises 5 receives. It is an error above 100 attempts, even from one layer alone. Below that, unless you set a limit, it is minor for a \
+            function that runs only when infrastructure changes or less than once an hour, or where the handler catches the failure and \
+            only an unanswered call is rerun. A service that delivers by its default policy, with no other layer, is minor too.",
         why: "The attempts multiply just when the dependency is weakest, and can keep it from recovering.",
         example: "```yaml\n# 3 async runs x 3 SDK attempts\nEvents:\n  Tick: {Type: Schedule, Properties: {Schedule: rate(1 hour)}}\n```",
         fix: "Leave one layer in charge. The finding lowers the innermost counts first, and gives each value. \
@@ -38,11 +39,12 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         .analysis
         .chains
         .iter()
-        .filter_map(|chain| Excess::of(chain, context.options, &leftovers))
+        .filter_map(|chain| Excess::of(context, chain, &leftovers))
         .collect();
     excesses.sort_by_key(|excess| (std::cmp::Reverse(excess.level), excess.is_lowered));
     let mender = Mender::new(context);
     let mut named = HashSet::default();
+    let mut advised = HashSet::default();
     let mut causes = Causes::new();
     // The worst call stands for all that one caller makes under the same outer layers.
     for alike in fold(&excesses, |excess| excess.caller_and_outer_layers()) {
@@ -69,6 +71,10 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         let own = alike.iter().filter(|it| it.chain.call.caller == *caller);
         own.for_each(|it| plan.fit(it.chain));
         let help = excess.help(&plan);
+        // One change in a function may mend it under each of the states that call it.
+        if help.is_some() && !advised.insert((caller, help.clone())) {
+            continue;
+        }
         causes.add_mendable(cause, caller, Some(plan.into_remedy(caller)), || excess.finding(help));
     }
     causes.into_findings()
@@ -100,6 +106,7 @@ struct Excess<'a> {
     level: Level,
     /// Its count would deserve more, but for an assumption. A surer chain speaks first.
     is_lowered: bool,
+    minor: Option<&'static str>,
     may_be_unused: bool,
     fault: Fault,
     attempts: Count,
@@ -108,8 +115,8 @@ struct Excess<'a> {
 }
 
 impl<'a> Excess<'a> {
-    fn of(chain: &'a Chain, options: &Options, leftovers: &HashSet<&Span>) -> Option<Self> {
-        let limits = Limits::of(options, chain);
+    fn of(context: Context<'_>, chain: &'a Chain, leftovers: &HashSet<&Span>) -> Option<Self> {
+        let limits = Limits::of(context.options, chain);
         let (level, fault) = limits.verdict(&chain.tally)?;
         let if_wrong = chain
             .alternatives
@@ -120,15 +127,23 @@ impl<'a> Excess<'a> {
         };
         let may_be_unused = chain.route.last().is_some_and(|link| leftovers.contains(&link.span));
         let sure_level = if may_be_unused { Level::Note } else { if_wrong.fold(level, Level::min) };
+        let factors: Vec<_> = chain.factors().filter(repeats).collect();
+        let minor = is_paced_by_aws(chain, &factors)
+            .then_some("AWS spreads these attempts over hours, and no other layer multiplies them")
+            .or_else(|| {
+                little_load(context, chain, fault)
+                    .filter(|_| level < Level::Error && !limits.are_chosen)
+            });
         Some(Self {
             chain,
             limits,
-            level: sure_level,
+            level: if minor.is_some() { Level::Note } else { sure_level },
             is_lowered: sure_level < level,
+            minor,
             may_be_unused,
             fault,
             attempts: chain.tally.reachable[fault],
-            factors: chain.factors().filter(repeats).collect(),
+            factors,
         })
     }
 
@@ -190,22 +205,13 @@ impl<'a> Excess<'a> {
             .at_level(self.level)
             .about(trigger.map(|link| format!("{} {}", link.kind, link.name)).unwrap_or_default())
             .measuring(attempts)
-            .assuming(chain.assumptions.iter().filter(|_| self.level == Level::Note))
+            .assuming(
+                chain.assumptions.iter().filter(|_| self.is_lowered && self.level == Level::Note),
+            )
             .assuming(
                 self.may_be_unused.then_some("the service that is permitted to invoke it does so"),
             )
-            .assuming(
-                self.is_paced_by_aws()
-                    .then_some("AWS's own backoff, over hours, is more than the target can take"),
-            )
-    }
-
-    /// A service's default delivery policy, with no other layer, multiplies nothing.
-    fn is_paced_by_aws(&self) -> bool {
-        let is_default =
-            |factor: &Factor<'_>| matches!(factor.policy.attempts.origin, Origin::Default(_));
-        self.chain.call.caller_kind == CallerKind::Service
-            && matches!(&self.factors[..], [only] if is_default(only))
+            .minor_if(self.minor)
     }
 
     fn help(&self, plan: &Plan<'_, 'a>) -> Option<String> {
@@ -216,6 +222,22 @@ impl<'a> Excess<'a> {
         let caution = plan.caution().map(|clause| format!("; {clause}")).unwrap_or_default();
         Some(format!("set {orders}, which leaves {left}{alone}{caution}"))
     }
+}
+
+/// A service's default delivery policy, with no other layer, multiplies nothing.
+fn is_paced_by_aws(chain: &Chain, factors: &[Factor<'_>]) -> bool {
+    chain.call.caller_kind == CallerKind::Service
+        && matches!(factors, [only] if matches!(only.policy.attempts.origin, Origin::Default(_)))
+}
+
+/// Why the attempts add up to little.
+fn little_load(context: Context<'_>, chain: &Chain, fault: Fault) -> Option<&'static str> {
+    let Maker::Function { id, call } = chain.maker else { return None };
+    let call = call.and_then(|at| context.app.functions[id.0].calls.as_ref()?.get(at));
+    let is_caught = call.is_some_and(|call| call.wrappers.is_empty() && stakes::is_swallowed(call));
+    stakes::runs_seldom(context, id).or((is_caught && fault == Fault::Hang).then_some(
+        "the handler catches its errors, so only a call that gets no answer at all is rerun",
+    ))
 }
 
 fn layer_label(factor: &Factor<'_>) -> Option<Label> {

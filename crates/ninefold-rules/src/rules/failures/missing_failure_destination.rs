@@ -5,16 +5,15 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use ninefold_model::{
-    Call, Change, Code, Depositor, Entry, Explanation, Finding, Function, FunctionId, Holder,
-    Identity, Label, Level, Poller, Remedy, Sender, Service, Stream, Target, Trigger,
-    only_observes,
+    Change, Depositor, Entry, Explanation, Finding, Function, FunctionId, Holder, Host, Identity,
+    Label, Level, Poller, Remedy, Sender, Service, Stream, Target, Trigger,
 };
 use ninefold_syntax::Span;
 
 use super::safeguards::{settings_place, settings_span, stream_place};
 use super::{Safeguard, Safeguards};
 use crate::causes::Causes;
-use crate::{Context, Rule};
+use crate::{Context, Rule, stakes};
 
 pub(super) static RULE: Rule = Rule {
     check,
@@ -23,9 +22,11 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "Events whose retries run out are dropped",
         what: "A function is invoked asynchronously and has neither a failure destination for that alias or version nor a \
-            dead-letter queue, or a stream limits its retries and has no destination. It is a note for a schedule of an hour \
-            or less, whose next run makes up for a lost one; for code that writes nothing but logs and metrics; \
-            and for a Cognito sender or a Config rule, where asking again takes the place of a replay. \
+            dead-letter queue, or a stream limits its retries and has no destination. It is minor where a replay would gain \
+            little: for a schedule of an hour or less, or one whose errors have an alarm; \
+            for a Cognito sender or a Config rule, which can be asked again; \
+            for a durable function, whose history keeps its input; and for code that only logs, only pushes to live \
+            connections, or catches the failure of each call. \
             It asks nothing of a synchronous function, a custom resource, \
             a pipeline action, a queue's consumer, or a function that handles another's failures. A stream with no limit \
             and a queue with no redrive policy get `unbounded-retries` instead.",
@@ -48,6 +49,7 @@ const SELF_MENDING: Duration = Duration::from_hours(1);
 
 fn check(context: Context<'_>) -> Vec<Finding> {
     let safeguards = Safeguards::of(context);
+    let alarmed = alarmed_on_errors(context);
     let routes = context.app.failure_routes.iter();
     let delivery_queues: HashMap<&Span, &Span> = routes
         .filter(|it| {
@@ -71,7 +73,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             let delivery = delivery_queues.get(&entry.link.span).map(|span| {
                 Label::new(span, "gets failed deliveries only, never the function's errors")
             });
-            let finding = dropped_event(&safeguards, function, entry).labelled(delivery);
+            let finding = dropped_event(&safeguards, function, entry, &alarmed).labelled(delivery);
             let holder = Holder::Async(id, entry.qualifier.clone());
             found.push((settings_span(function, entry), &function.identity, holder, finding));
         }
@@ -98,7 +100,19 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     causes.into_findings()
 }
 
-fn dropped_event(safeguards: &Safeguards<'_>, function: &Function, entry: &Entry) -> Finding {
+/// The names of the functions whose errors an alarm watches.
+fn alarmed_on_errors(context: Context<'_>) -> HashSet<&str> {
+    let metrics = context.app.alarms.iter().flat_map(|alarm| &alarm.metrics);
+    let errors = metrics.filter(|it| it.namespace == "AWS/Lambda" && it.name == "Errors");
+    errors.flat_map(|it| &it.dimensions).map(|(_, value)| value.as_str()).collect()
+}
+
+fn dropped_event(
+    safeguards: &Safeguards<'_>,
+    function: &Function,
+    entry: &Entry,
+    alarmed: &HashSet<&str>,
+) -> Finding {
     let trigger = safeguards.trigger(entry);
     let is_schedule = trigger.is_some_and(|trigger| {
         matches!(trigger.sender, Sender::Rule { scheduled: true, .. } | Sender::Scheduler(_))
@@ -106,14 +120,20 @@ fn dropped_event(safeguards: &Safeguards<'_>, function: &Function, entry: &Entry
     let period = trigger.and_then(|trigger| trigger.period);
     let unknown_period = (is_schedule && period.is_none())
         .then_some("its schedule is taken to be rarer than hourly");
-    let observes = leaves_only_logs(function);
-    let is_perishable = trigger.is_some_and(|trigger| {
-        matches!(trigger.sender, Sender::Service(Service::CognitoSender | Service::Config))
-    });
-    let level = match period {
-        Some(period) if period <= SELF_MENDING => Level::Note,
-        _ if observes || is_perishable => Level::Note,
-        _ => Level::Warning,
+    let minor = match trigger.map(|trigger| &trigger.sender) {
+        _ if period.is_some_and(|period| period <= SELF_MENDING) => {
+            Some("the next run soon makes up for a lost one")
+        }
+        _ if is_schedule && alarmed.contains(function.deployed_name.as_str()) => {
+            Some("an alarm tells of its errors, and a schedule's event holds nothing to replay")
+        }
+        Some(Sender::Service(Service::CognitoSender | Service::Config)) => {
+            Some("asking again takes the place of a replay")
+        }
+        _ if matches!(function.host, Host::DurableLambda { .. }) => {
+            Some("a durable execution's history keeps its input for the retention period")
+        }
+        _ => little_to_keep(function),
     };
     let message = match is_schedule {
         true => "a scheduled run that keeps failing is dropped, and nothing keeps it",
@@ -126,7 +146,6 @@ fn dropped_event(safeguards: &Safeguards<'_>, function: &Function, entry: &Entry
     let primary =
         Label::new(settings_span(function, entry), "no failure destination or dead-letter queue");
     Finding::new(&RULE.explanation, &function.identity, message, primary)
-        .at_level(level)
         .about(entry.qualifier.as_ref().map_or("async", |_| "async, qualified"))
         .labelled([Label::new(
             &entry.link.span,
@@ -134,27 +153,19 @@ fn dropped_event(safeguards: &Safeguards<'_>, function: &Function, entry: &Entry
         )])
         .labelled(elsewhere)
         .advising(format!(
-            "set `DestinationConfig.OnFailure` to an SQS queue {}",
-            settings_place(entry)
+            "set `DestinationConfig.OnFailure` to an SQS queue {}{}",
+            settings_place(entry),
+            if is_schedule { ", or put an alarm on its `Errors`" } else { "" }
         ))
         .assuming(safeguards.doubt(entry))
         .assuming(unknown_period)
-        .assuming(observes.then_some("the logs or metrics that are all it writes must be complete"))
+        .minor_if(minor)
 }
 
-/// Inline code that makes no call is passed over, as it often stands in for what a pipeline deploys.
-fn leaves_only_logs(function: &Function) -> bool {
-    let observes = |call: &Call| {
-        call.service
-            .as_deref()
-            .zip(call.operation.as_deref())
-            .is_some_and(|(service, operation)| only_observes(service, operation))
-    };
-    let Some(calls) = function.calls.as_ref().filter(|_| function.has_no_other_effects) else {
-        return false;
-    };
-    calls.iter().all(observes)
-        && !(calls.is_empty() && matches!(function.program.code, Code::Inline(_)))
+fn little_to_keep(function: &Function) -> Option<&'static str> {
+    stakes::leaves_only_logs(function)
+        .or_else(|| stakes::pushes_only(function))
+        .or_else(|| stakes::hides_every_failure(function))
 }
 
 fn dropped_records(
@@ -164,14 +175,16 @@ fn dropped_records(
     reader: &Identity,
 ) -> Finding {
     let limits = [stream.retries.span(), stream.max_record_age.span()].into_iter().flatten();
-    let own = match trigger.target {
-        Target::Function { id, .. } => context.app.functions[id.0].dead_letter.as_ref(),
+    let function = match trigger.target {
+        Target::Function { id, .. } => Some(&context.app.functions[id.0]),
         _ => None,
     };
+    let own = function.and_then(|function| function.dead_letter.as_ref());
     let setting = match stream.polling.poller {
         Poller::Mapping => "DestinationConfig.OnFailure",
         _ => "DeadLetterConfig.Arn",
     };
+    let is_last_stop = stream.polling.poller != Poller::PipeEnrichment;
     let message = "records that keep failing are skipped, and nothing keeps them";
     let primary = Label::new(&trigger.identity.span, "no failure destination");
     Finding::new(&RULE.explanation, reader, message, primary)
@@ -181,4 +194,5 @@ fn dropped_records(
             Label::new(&it.span, "gets asynchronous invocations only, never a stream's records")
         }))
         .advising(format!("set `{setting}` to an SQS queue {}", stream_place(stream)))
+        .minor_if(function.filter(|_| is_last_stop).and_then(little_to_keep))
 }

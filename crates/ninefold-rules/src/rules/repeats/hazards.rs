@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     CallerKind, Cause, Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level,
-    Repeater, Safety, call_name,
+    Repeater, Role, Safety, call_name,
 };
 use ninefold_syntax::Span;
 
@@ -83,6 +83,7 @@ pub(super) fn findings(
                 )
                 .advising(advice)
                 .assuming(assumption(chain, hazard))
+                .minor_if(minor(chain, hazard))
         });
     }
     causes.into_findings()
@@ -100,7 +101,7 @@ fn level(chain: &Chain) -> Level {
         Safety::Unsafe(hazard)
             if hazard.repeater > Repeater::Client
                 && hazard.guard.is_none()
-                && !hazard.is_slight
+                && minor(chain, hazard).is_none()
                 && assumption(chain, hazard).is_none() =>
         {
             Level::Warning
@@ -109,12 +110,23 @@ fn level(chain: &Chain) -> Level {
     }
 }
 
+fn minor(chain: &Chain, hazard: &Hazard) -> Option<&'static str> {
+    let needs_second_delivery = || {
+        let own = chain.layers.len() - chain.route_layers;
+        let mut outside_the_client =
+            chain.factors().filter(|it| it.index >= own || it.layer.role == Role::Code);
+        outside_the_client.all(|factor| factor.multiplier() == Count::ONE)
+    };
+    let is_spare_copy = matches!(hazard.cause, Cause::FreshKey { .. }) && needs_second_delivery();
+    hazard
+        .minor
+        .or(is_spare_copy
+            .then_some("nothing retries it, so only a rare second delivery leaves a copy"))
+}
+
 /// What it takes for the hazard to be real, if that is open.
 fn assumption<'a>(chain: &'a Chain, hazard: &'a Hazard) -> Option<&'a str> {
-    let layer = hazard
-        .layer
-        .map(|at| &chain.layers[at])
-        .filter(|layer| layer.role != ninefold_model::Role::Client);
+    let layer = hazard.layer.map(|at| &chain.layers[at]).filter(|layer| layer.role != Role::Client);
     let doubt = layer.and_then(|layer| {
         layer
             .doubt

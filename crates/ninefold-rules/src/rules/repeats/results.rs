@@ -1,6 +1,6 @@
 //! Whether anything looks at what a handler returns.
 
-use ninefold_model::{Entry, FunctionId, Given, Poller, Sender, StartedBy, Stream};
+use ninefold_model::{Entry, FunctionId, Given, Poller, StartedBy};
 
 use crate::Context;
 
@@ -8,15 +8,10 @@ use crate::Context;
 pub(super) fn is_result_ignored(context: Context<'_>, id: FunctionId) -> bool {
     let ignores = |entry: &Entry| {
         let StartedBy::Trigger(trigger) = entry.by else { return false };
-        match &context.app.triggers[trigger.0].sender {
-            Sender::Queue { polling, .. }
-            | Sender::Stream(Stream { polling, .. })
-            | Sender::Broker(polling) => {
-                polling.poller == Poller::Mapping
-                    && matches!(polling.reports_item_failures, Given::Unset | Given::Set(false, _))
-            }
-            _ => false,
-        }
+        context.app.triggers[trigger.0].sender.polling().is_some_and(|polling| {
+            polling.poller == Poller::Mapping
+                && matches!(polling.reports_item_failures, Given::Unset | Given::Set(false, _))
+        })
     };
     let entries = context.analysis.entries(id);
     !entries.is_empty() && entries.iter().all(ignores)

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use ninefold_model::{Explanation, Finding, Level, Reply, partial_failure_fields};
 
 use super::results::is_result_ignored;
+use crate::calls::Made;
 use crate::causes::Causes;
 use crate::idiom::Idiom;
 use crate::{Context, Rule};
@@ -16,7 +17,7 @@ pub(super) static RULE: Rule = Rule {
         summary: "The failed items inside a batch call's 200 are never read",
         what: "The code calls `PutEvents`, `SendMessageBatch`, `PublishBatch`, `PutRecords`, `PutRecordBatch`, `BatchWriteItem`, \
             `BatchGetItem`, `DeleteObjects` or `RunTask`, and reads none of the reply's fields that tell of failed items. \
-            It is a note for `DeleteObjects`, where nothing is lost and the objects stay.",
+            It is minor for a batch that only deletes, where nothing is lost.",
         why: "These calls answer 200 even if every item was throttled. The SDK sees nothing to retry, and the items are lost without an error.",
         example: "```python\nevents.put_events(Entries=entries)\n```",
         fix: "Read the field that the finding names. Send the failed items again with backoff, or raise an error.",
@@ -48,8 +49,6 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         batches().filter(|(made, ..)| !checked.contains(&(made.id, &made.call.span)))
     {
         causes.add(&made.call.span, &made.function.identity, || {
-            let only_leaves_objects = made.service_and_operation() == ("s3", "DeleteObjects");
-            let level = if only_leaves_objects { Level::Note } else { Level::Warning };
             let message = format!(
                 "{} can answer 200 with failed items inside, which are never read",
                 made.name()
@@ -62,7 +61,9 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 message,
                 made.label(format!("`{field}` is not read")),
             )
-            .at_level(level)
+            .minor_if(
+                only_deletes(made).then_some("nothing is lost, and what is not deleted stays"),
+            )
             .about(made.name())
             .advising(format!(
                 "read `{field}` from the reply, and send those items again or {} an error",
@@ -71,4 +72,13 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         });
     }
     causes.into_findings()
+}
+
+fn only_deletes(made: Made<'_>) -> bool {
+    let has = |request: &str| made.call.parameters.given.keys().any(|name| name.contains(request));
+    match made.service_and_operation() {
+        ("s3", "DeleteObjects") => true,
+        ("dynamodb", "BatchWriteItem") => has(".DeleteRequest") && !has(".PutRequest"),
+        _ => false,
+    }
 }

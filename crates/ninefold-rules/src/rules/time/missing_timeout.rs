@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use ninefold_model::{
-    Client, Entry, Explanation, Finding, Given, Level, Origin, RUN_TIME_MARKER, Sender, Service,
-    Spoken, StartedBy, Valued, fold,
+    Client, Entry, Exit, Explanation, Finding, Given, Level, Origin, RUN_TIME_MARKER, Sender,
+    Service, Spoken, StartedBy, Symptom, Valued, fold,
 };
 
 use crate::calls::Made;
@@ -20,7 +20,7 @@ pub(super) static RULE: Rule = Rule {
         what: "An HTTP client with no default timeout, such as requests, urllib, axios or got, is given none. The five \
             minutes of fetch and aiohttp count as none, unless the function can outlast them. There is one \
             finding for each client in a file. A custom resource's answer to CloudFormation, and calls to `localhost`, are spared. \
-            It is a note in a function that is stopped within 3 s, which leaves little room for a shorter wait.",
+            It is minor in a function that is stopped within 3 s, or within 10 s if the code would only pass on or log the failure.",
         why: "A server that accepts the connection and never answers holds the function until Lambda stops it. No error \
             handler runs, the time is billed, and the whole event is retried.",
         example: "```python\nrequests.get(url)\n```",
@@ -37,7 +37,9 @@ const CALLS_LABELLED: usize = 5;
 const LAST_RESORT: Duration = Duration::from_mins(5);
 
 /// Lambda's default timeout. No usual HTTP timeout would fire before it.
-const SOON: Duration = Duration::from_secs(3);
+const AT_ONCE: Duration = Duration::from_secs(3);
+/// About what an HTTP timeout would be set to.
+const SOON: Duration = Duration::from_secs(10);
 
 fn check(context: Context<'_>) -> Vec<Finding> {
     let waiting = context.calls().filter(|&made| !is_spared(context, made)).filter_map(|made| {
@@ -58,13 +60,13 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             made.function.program.is_inline().then_some(made.id),
         )
     };
-    let limit = |made: Made<'_>| made.function.timeout_or_default().value;
+
     for mut calls in fold(waiting, |&(made, library, _)| (file(made), library)) {
-        calls.sort_by_key(|&(made, ..)| limit(made) <= SOON);
+        calls.sort_by_key(|&(made, ..)| minor(made).is_some());
         let (first, library, advice) = calls[0];
         for &(made, ..) in &calls {
             causes.add((file(first), library), &made.function.identity, || {
-                let deadline = limit(first);
+                let deadline = first.function.timeout_or_default().value;
                 // A write that is given up on may still take effect, so it gets most of the time.
                 let writes = calls.iter().any(|(made, ..)| {
                     matches!(made.call.operation.as_deref(), Some("POST" | "PATCH"))
@@ -94,15 +96,29 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 ))
                 .labelled(others.map(|same| same[0].0.label("and so does this")))
                 .advising(help)
-                .at_level(if deadline <= SOON {
-                    Level::Note
-                } else {
-                    Level::Warning
-                })
+                .minor_if(minor(first))
             });
         }
     }
     causes.into_findings()
+}
+
+fn minor(Made { function, call, .. }: Made<'_>) -> Option<&'static str> {
+    let recovers = !call.wrappers.is_empty()
+        || match call.exits[Symptom::Timeout] {
+            Exit::Raises(_) => false,
+            Exit::ReportsItem(_) => true,
+            Exit::Swallows(_) => !call.conduct.at_most_returns_failure,
+        };
+    match function.timeout_or_default().value {
+        limit if limit <= AT_ONCE => {
+            Some("the function's own timeout leaves no room for a shorter one")
+        }
+        limit if limit <= SOON && !recovers => Some(
+            "the function's own timeout ends the wait soon, and the code would not recover from an earlier one",
+        ),
+        _ => None,
+    }
 }
 
 fn never_fires(timeout: &Valued<Option<Duration>>, made: Made<'_>) -> bool {

@@ -19,7 +19,7 @@ fn scheduled(name: &str, properties: &str) -> String {
   {name}:
     Type: AWS::Serverless::Function
     Properties:
-      Events: {{Tick: {{Type: Schedule, Properties: {{Schedule: rate(1 day)}}}}}}
+      Events: {{Tick: {{Type: Schedule, Properties: {{Schedule: rate(1 hour)}}}}}}
       {properties}"
     )
 }

@@ -174,5 +174,5 @@ fn advice_names_the_other_function_that_a_shared_client_would_hurt() {
         super::function(name, &format!("Handler: app.{handler}, {}", super::ON_SCHEDULE))
     });
     let project = Project::sam(&both.concat()).with("src/app.py", code);
-    super::assert_has(&project.audit(&[]).stdout, "whose error Quiet swallows");
+    super::assert_has(&project.audit(&["--notes"]).stdout, "whose error Quiet swallows");
 }

@@ -1,0 +1,68 @@
+//! Why little may be at stake in a function. Each answer is a clause for [`Finding::minor`].
+//!
+//! [`Finding::minor`]: ninefold_model::Finding::minor
+
+use std::time::Duration;
+
+use ninefold_model::{
+    Call, Entry, Exit, Function, FunctionId, Sender, Service, StartedBy, Symptom, only_observes,
+    only_pushes,
+};
+
+use crate::Context;
+
+/// Inline code that makes no call is passed over, as it often stands in for what a pipeline deploys.
+pub(crate) fn leaves_only_logs(function: &Function) -> Option<&'static str> {
+    let calls = all_effects(function)?;
+    let is_stand_in = calls.is_empty() && function.program.is_inline();
+    (!is_stand_in && calls.iter().all(|call| is(call, only_observes)))
+        .then_some("the handler writes nothing but logs and metrics")
+}
+
+pub(crate) fn pushes_only(function: &Function) -> Option<&'static str> {
+    let mut effects = all_effects(function)?.iter().filter(|call| !is(call, only_observes));
+    (is(effects.next()?, only_pushes) && effects.all(|call| is(call, only_pushes))).then_some(
+        "the handler only pushes to live connections, which a replay would reach too late",
+    )
+}
+
+pub(crate) fn hides_every_failure(function: &Function) -> Option<&'static str> {
+    let calls = function.calls.as_ref().filter(|calls| !calls.is_empty())?;
+    calls.iter().all(is_swallowed).then_some(
+        "the handler catches the failure of each call, so a destination would get only timeouts and bugs",
+    )
+}
+
+pub(crate) fn is_swallowed(call: &Call) -> bool {
+    matches!(call.exits[Symptom::Error], Exit::Swallows(_))
+}
+
+/// Too few events for their attempts to add up to a load.
+pub(crate) fn runs_seldom(context: Context<'_>, id: FunctionId) -> Option<&'static str> {
+    let reason = |entry: &Entry| {
+        let StartedBy::Trigger(trigger) = entry.by else { return None };
+        let trigger = &context.app.triggers[trigger.0];
+        match trigger.sender {
+            Sender::Service(Service::CustomResource | Service::CodePipeline | Service::Config) => {
+                Some(
+                    "it runs when infrastructure changes, which is too seldom to overload anything",
+                )
+            }
+            _ => trigger.period.filter(|&period| period > Duration::from_hours(1)).map(
+                |_| "it runs less than once an hour, which is too seldom to overload anything",
+            ),
+        }
+    };
+    let reasons: Option<Vec<_>> = context.analysis.entries(id).iter().map(reason).collect();
+    reasons?.first().copied()
+}
+
+/// A function's calls, if they are all that it does.
+fn all_effects(function: &Function) -> Option<&[Call]> {
+    function.calls.as_deref().filter(|_| function.has_no_other_effects)
+}
+
+fn is(call: &Call, kind: fn(&str, &str) -> bool) -> bool {
+    let named = call.service.as_deref().zip(call.operation.as_deref());
+    named.is_some_and(|(service, operation)| kind(service, operation))
+}
