@@ -13,6 +13,7 @@ use crate::evaluate::{Budget, Evaluator};
 use crate::remarks::{Remarks, problem};
 use crate::template::{
     Detected, Template, Unreadable, detect, expand_loops, local_path, loop_body, read_document,
+    without_packaged_copies,
 };
 use crate::terraform;
 
@@ -61,6 +62,7 @@ pub(crate) fn instantiate(
             Detected::Unread(gap) => remarks.add_gap(gap),
         }
     }
+    let found = without_packaged_copies(&found);
     let by_path = found.iter().map(|template| (template.path().to_owned(), Ok(template.clone())));
     let mut builder = Builder {
         files,

@@ -6,6 +6,7 @@ mod for_each;
 mod growth;
 mod include;
 mod location;
+mod packaged;
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,6 +21,7 @@ pub(crate) use self::detect::{Detected, detect, unrendered};
 pub(crate) use self::for_each::{expand_loops, loop_body};
 pub(crate) use self::growth::Growth;
 pub(crate) use self::location::{Unreadable, local_path, read_document, read_source};
+pub(crate) use self::packaged::{is_packaged, without_packaged_copies};
 use crate::remarks::{gap_in_file, problem};
 use crate::serverless::Service;
 

@@ -4,6 +4,8 @@ use camino::Utf8Path;
 use memchr::memmem;
 use ninefold_syntax::Source;
 
+use crate::template::is_packaged;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Author {
     Person,
@@ -56,16 +58,4 @@ impl Author {
             Self::Person
         }
     }
-}
-
-/// `sam package` and `aws cloudformation package` name what they upload by its MD5 digest.
-fn is_packaged(text: &str) -> bool {
-    let ends_in_digest = |at: usize| {
-        let line = text[at..].lines().next().unwrap_or_default();
-        let name = line.trim_end_matches(['"', '\'', ',', ' ']).rsplit(['/', ' ', '"']).next();
-        name.is_some_and(|it| it.len() == 32 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    };
-    ["s3://", "S3Key"]
-        .iter()
-        .any(|mark| memmem::find_iter(text.as_bytes(), mark).any(ends_in_digest))
 }

@@ -118,3 +118,22 @@ fn stacks_that_nest_each_other_are_refused() {
     let project = Project::files(&[("a.yaml", &nesting("b.yaml")), ("b.yaml", &nesting("a.yaml"))]);
     assert_eq!(project.problems(), ["b.yaml:2: the stack S nests itself"]);
 }
+
+#[test]
+fn a_packaged_template_is_read_only_where_its_source_is_not_beside_it() {
+    let with_code = |uri: &str| {
+        format!(
+            "Resources:\n  Worker:\n    Type: AWS::Serverless::Function\n    Properties:\n      CodeUri: {uri}\n"
+        )
+    };
+    let packaged = with_code("s3://builds/4952ed6cfe2b9da6083121d367a90bcd");
+    let project = Project::files(&[
+        ("a/packaged.yaml", &packaged),
+        ("a/template.yaml", &with_code("src")),
+        ("b/packaged.yaml", &packaged),
+    ]);
+    let [first, second] = &project.read.templates[..] else {
+        panic!("{:?}", project.read.templates)
+    };
+    assert!(first.ends_with("a/template.yaml") && second.ends_with("b/packaged.yaml"));
+}
