@@ -103,10 +103,18 @@ impl<'c, 'a> Access<'c, 'a> {
         let read = || {
             let mut reader = PolicyReader::new(self.catalog, holder.identity());
             read_own(&mut reader);
+            // Stages often use one name in different accounts, and a policy is for its own stage's.
+            let is_for_a_namesake = |policy: Identity| {
+                let meant =
+                    self.catalog.find(kind, name, &policy).map(|it| it.scope.stack().deployment);
+                meant == Some(policy.deployment)
+                    && policy.deployment != holder.scope.stack().deployment
+            };
             let attached = self.attachments.get(&(kind, name.to_owned()));
             for attachment in attached.into_iter().flatten() {
                 match attachment {
                     _ if reader.is_full() => break,
+                    Attachment::Policy(policy) if is_for_a_namesake(policy.identity()) => {}
                     Attachment::Policy(policy) => reader.attached(*policy, holder),
                     Attachment::Connector(grant) => reader.add(grant.clone()),
                 }

@@ -39,23 +39,25 @@ impl Judge<'_> {
                     "where failures go can't be told".to_owned(),
                     &entry.link.span,
                 ),
-                Safeguard::Present(destination) => match self.readers.of_destination(destination) {
-                    Reading::By(reader) => (
-                        Status::Met,
-                        format!("{} watches the destination", reader.label()),
-                        &destination.span,
-                    ),
-                    Reading::Nobody => (
-                        Status::NotMet,
-                        "nobody reads the destination".to_owned(),
-                        &destination.span,
-                    ),
-                    Reading::Unknown => (
-                        Status::Unknown,
-                        "who reads the destination can't be told".to_owned(),
-                        &destination.span,
-                    ),
-                },
+                Safeguard::Present(destination) => {
+                    match self.readers.of_destination(destination, &self.function.identity) {
+                        Reading::By(reader) => (
+                            Status::Met,
+                            format!("{} watches the destination", reader.label()),
+                            &destination.span,
+                        ),
+                        Reading::Nobody => (
+                            Status::NotMet,
+                            "nobody reads the destination".to_owned(),
+                            &destination.span,
+                        ),
+                        Reading::Unknown => (
+                            Status::Unknown,
+                            "who reads the destination can't be told".to_owned(),
+                            &destination.span,
+                        ),
+                    }
+                }
             };
             Some(evidence(status, format!("from {}: {text}", entry.link), Some(span)))
         };

@@ -262,3 +262,48 @@ fn a_function_answers_to_any_module_that_holds_it() {
     let report = project.audit(&["--function", "module.orders", "--format", "json"]).json();
     assert_eq!(report.list("chains")[0]["caller"], format!("module.orders.module.inner.{WORKER}"));
 }
+
+#[test]
+fn roots_that_use_one_queue_name_are_judged_apart() {
+    let root = r#"resource "aws_sqs_queue" "failed" { name = "failed" }
+resource "aws_lambda_function" "worker" { function_name = "worker" }
+resource "aws_cloudwatch_event_rule" "tick" { schedule_expression = "rate(1 day)" }
+resource "aws_cloudwatch_event_target" "tick" {
+  rule = aws_cloudwatch_event_rule.tick.name
+  arn  = aws_lambda_function.worker.arn
+  dead_letter_config { arn = aws_sqs_queue.failed.arn }
+}
+"#;
+    let alarm = r#"resource "aws_cloudwatch_metric_alarm" "failed" {
+  namespace   = "AWS/SQS"
+  metric_name = "ApproximateNumberOfMessagesVisible"
+  dimensions  = { QueueName = "failed" }
+}
+"#;
+    let policy = r#"resource "aws_sqs_queue_policy" "failed" {
+  queue_url = aws_sqs_queue.failed.url
+  policy    = jsonencode({ Statement = [{ Effect = "Allow", Principal = "*", Action = "sqs:*", Resource = "*" }] })
+}
+"#;
+    let project = Project::empty()
+        .with("dev/main.tf", root)
+        .with("test/main.tf", root)
+        .with("live/main.tf", [root, alarm, policy].concat());
+    let faulted = |project: &Project, rule: &str| {
+        let report = project.json();
+        let findings = report.list("findings").iter().filter(|it| it["rule"] == rule);
+        Vec::from_iter(findings.map(|it| plain(&it["file"])))
+    };
+    for rule in ["unread-failure-destination", "unusable-failure-destination"] {
+        assert_eq!(faulted(&project, rule), ["dev/main.tf", "test/main.tf"], "{rule}");
+    }
+    crate::fixing::fix(project.path(), &["--write", "--rule", "unusable-failure-destination"]);
+    assert_eq!(faulted(&project, "unusable-failure-destination"), [""; 0]);
+
+    let project = project.with("monitoring/main.tf", alarm);
+    assert_eq!(
+        faulted(&project, "unread-failure-destination"),
+        [""; 0],
+        "it has no queue of its own"
+    );
+}

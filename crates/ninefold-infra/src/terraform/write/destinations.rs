@@ -100,7 +100,8 @@ impl Draft<'_, '_> {
                 // A queue has one policy, so of several rules' the last would replace the others.
                 let mut routes = app.failure_routes.iter();
                 if routes.any(|it| {
-                    it.destination.arn == route.destination.arn && it.set_on != route.set_on
+                    it.declared.as_ref().is_some_and(|it| it.queue == Some(id))
+                        && it.set_on != route.set_on
                 }) {
                     return Err(Unwritten::because(
                         "several senders share the queue, and so its one policy",

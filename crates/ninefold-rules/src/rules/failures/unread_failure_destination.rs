@@ -34,14 +34,14 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         let (Some(declared), Some(address), Reading::Nobody) = (
             &route.declared,
             route.destination.address(),
-            readers.of_destination(&route.destination),
+            readers.of_destination(&route.destination, &route.owner),
         ) else {
             continue;
         };
         let (subject, noun) = (&declared.identity, address.kind.noun());
         let reason = "someone must hear of a failed event before the queue deletes it";
         let remedy = declared.queue.map(|id| Remedy::new(subject, reason, vec![Change::Alarm(id)]));
-        let blind = readers.blind_alarm(&address);
+        let blind = readers.blind_alarm(&address, subject);
         let remedy = remedy.map(|remedy| match blind {
             Some(alarm) => {
                 let why = format!("{} is meant to watch it, and needs mending", alarm.label());
