@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod disk;
+mod fuzz;
 mod growth;
 mod injection;
 #[cfg(unix)]
