@@ -37,7 +37,7 @@ pub(crate) struct Program<'a> {
     pub(crate) pools: Vec<Pool<'a>>,
     pub(crate) pollers: Vec<Poller<'a>>,
     /// The distinct lengths of the timeouts.
-    pub(crate) lanes: Vec<Nanos>,
+    lanes: Vec<Nanos>,
 }
 
 pub(crate) struct Stage<'a> {
@@ -138,7 +138,12 @@ impl<'a> Program<'a> {
                 {
                     self.poller(source, &policies[0])
                 }
-                (Behaviour::Retry(_), _) => Kind::Retry(self.retry(layer, &mut pool, index == 0)),
+                (Behaviour::Retry(_), _) => {
+                    let mut retry = self.retry(layer, &mut pool, index == 0);
+                    // Like a poller, Lambda's queue starts a chain.
+                    retry.requeues_until.take_if(|_| self.stages.len() > first);
+                    Kind::Retry(retry)
+                }
                 (Behaviour::Deadline { limit, outcome }, Some(Machinery::Environment(own))) => {
                     let timeout = self.timeout(limit.value, outcome);
                     Kind::Run { timeout, pool: *pool.insert(self.pool(Some(own))) }

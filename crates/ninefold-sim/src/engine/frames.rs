@@ -57,7 +57,7 @@ pub(super) struct Frame<'a> {
     pub(super) made: u64,
     pub(super) attempt_started: Nanos,
     pub(super) last_wait: Nanos,
-    pub(super) refusals: u32,
+    pub(super) refusals: usize,
     /// How a request ends when its timer fires, unless it has a note for the dependency.
     pub(super) ending: Ending,
     pub(super) note: Option<u64>,

@@ -10,6 +10,7 @@ mod frames;
 mod pollers;
 mod requests;
 mod retries;
+mod throttled;
 
 use std::rc::Rc;
 
@@ -21,6 +22,7 @@ use self::arrivals::Incoming;
 use self::fleet::Fleet;
 use self::frames::{Event, FrameId, Frames, NOBODY, ROOT};
 use self::pollers::{FIRST_SHARD, Shards};
+use self::throttled::Throttled;
 use crate::program::{
     DONE, Ending, HUNG, Kind, Program, REFUSED, REPORTED_ITEM, SWALLOWED, Timeout,
 };
@@ -45,6 +47,7 @@ struct Engine<'a> {
     fleet: Fleet<'a>,
     /// By poller.
     shards: Vec<Shards>,
+    throttled: Throttled,
     recorder: Recorder,
 }
 
@@ -68,6 +71,7 @@ pub(crate) fn run(
         shards: (program.pollers.iter())
             .map(|it| Shards::new(it, program.stages[it.stage].flow.pollers))
             .collect(),
+        throttled: Throttled::new(),
         recorder: Recorder::new(model),
     };
     let mut incoming = Incoming::new(model, &mut seeds);
@@ -78,8 +82,11 @@ pub(crate) fn run(
             stop_at = engine.now.saturating_add(LONGEST_DRAIN);
             last_step = steps + steps.max(STEPS_TO_DRAIN);
         }
-        if let Some(timer) = engine.agenda.next_before(next_arrival.min(stop_at)) {
+        let (limit, next_offer) = (next_arrival.min(stop_at), engine.throttled.next_at());
+        if let Some(timer) = engine.agenda.next_before(limit.min(next_offer)) {
             engine.fire(timer);
+        } else if next_offer < limit {
+            engine.offer_throttled();
         } else if next_arrival < NEVER
             && let Some((caller, sent)) = incoming.take()
         {
@@ -98,7 +105,8 @@ pub(crate) fn run(
     }
     let last = engine.now;
     engine.advance(engine.recorder.last_tick(last));
-    Ok(engine.recorder.finish(last, !engine.agenda.is_empty(), seed))
+    let was_cut = !engine.agenda.is_empty() || engine.throttled.next_at() < NEVER;
+    Ok(engine.recorder.finish(last, was_cut, seed))
 }
 
 impl Engine<'_> {

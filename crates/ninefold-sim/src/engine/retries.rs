@@ -5,14 +5,11 @@ use ninefold_retry::{Failure, Run, Step, Terms};
 
 use super::Engine;
 use super::frames::FrameId;
-use crate::program::{Ending, REFUSED, Retry, Timeout};
+use crate::program::{Ending, REFUSED, Retry};
 use crate::time::{Nanos, SECOND, duration, nanos};
 
 /// What an attempt that is refused at once is taken to last, so that time passes in every loop.
 const LEAST_ATTEMPT: Nanos = SECOND / 1_000;
-
-/// How Lambda's asynchronous queue waits after a throttle.
-const REQUEUE_SECONDS: [u64; 10] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 300];
 
 impl Engine<'_> {
     #[inline]
@@ -77,23 +74,6 @@ impl Engine<'_> {
         let at = self.now.saturating_add(frame.last_wait.max(least));
         let is_too_old = matches!(&policy.time_limit, Some(TimeLimit::Age(age)) if at - since >= nanos(age.value));
         (!is_too_old).then_some(at)
-    }
-
-    /// A throttled event has not run, so it keeps its attempts.
-    fn requeue(&mut self, id: FrameId, age: Nanos) {
-        let frame = &mut self.frames[id];
-        let nth = (frame.refusals as usize).min(REQUEUE_SECONDS.len() - 1);
-        let after = REQUEUE_SECONDS[nth] * SECOND;
-        frame.made -= 1;
-        frame.refusals += 1;
-        if self.now - frame.started + after >= age {
-            return self.leave(id, REFUSED);
-        }
-        // Millions may be waiting, and each length of wait has a lane, after those of the timeouts.
-        self.set_timeout(
-            id,
-            &Timeout { after, lane: self.program.lanes.len() + nth, ending: REFUSED },
-        );
     }
 
     /// Tells an SDK client how its attempt went, and says whether it can afford another.
