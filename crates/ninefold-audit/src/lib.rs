@@ -4,6 +4,7 @@ mod baseline;
 mod cdk;
 mod config;
 mod discover;
+mod distributions;
 mod error;
 mod fix;
 mod focus;
@@ -220,6 +221,9 @@ fn was_audited(file: &Utf8Path, scope: &Scope, found: &Found, templates: &[Utf8P
 }
 
 fn read_code(app: &mut App, scope: &Scope, excludes: &Excludes) -> Coverage {
+    distributions::add_as_layers(&mut app.functions, &scope.files, || {
+        discover::files_in(scope, excludes, distributions::is_manifest)
+    });
     let reader = CodeReader::new(&scope.files);
     let mut readings = map_in_parallel(&app.functions, |function| reader.read(function));
     let is_read: Vec<_> = readings.iter().map(|reading| reading.calls.is_some()).collect();

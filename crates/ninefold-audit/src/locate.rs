@@ -1,4 +1,4 @@
-//! Finds the source of a Terraform function whose package is built elsewhere, by its handler's export.
+//! Finds the source of a function whose package is built elsewhere, by its handler's export.
 //!
 //! Wrong code would give wrong counts, so only a match that nothing else competes with is taken.
 
@@ -17,6 +17,8 @@ use crate::scope::Scope;
 /// Names that so many handlers have that they tell nothing.
 const COMMON_EXPORTS: [&str; 6] =
     ["default", "handle", "handler", "lambdaHandler", "lambda_handler", "main"];
+const COMMON_MODULES: [&str; 8] =
+    ["app", "function", "handler", "index", "lambda", "lambda_function", "lambda_handler", "main"];
 const SCRIPT_EXTENSIONS: [&str; 6] = ["cjs", "cts", "js", "mjs", "mts", "ts"];
 const SCRIPT_EXPORTS: [&str; 6] = [
     "export async function ",
@@ -39,6 +41,7 @@ struct Wanted<'a> {
     /// The archive or the folder that the function names.
     package: Option<&'a Utf8Path>,
     declared_in: &'a Utf8Path,
+    is_terraform: bool,
 }
 
 struct Search<'a> {
@@ -95,7 +98,7 @@ fn local(program: &Program) -> Option<&Utf8Path> {
 fn wanted(function: &Function) -> Option<Wanted<'_>> {
     let (program, runtime) = (&function.program, function.program.runtime.as_deref()?);
     let is_python = runtime.starts_with("python");
-    let is_searched = function.identity.format.is_terraform()
+    let is_searched = function.identity.construct_path.is_none()
         && matches!(program.code, Code::Local(_) | Code::Elsewhere(_))
         && (is_python || runtime.starts_with("nodejs"));
     let (module, export) = program.handler.as_deref().filter(|_| is_searched)?.rsplit_once('.')?;
@@ -105,6 +108,7 @@ fn wanted(function: &Function) -> Option<Wanted<'_>> {
         export,
         package: local(program),
         declared_in: function.identity.span.source().path().parent()?,
+        is_terraform: function.identity.format.is_terraform(),
     })
 }
 
@@ -116,6 +120,16 @@ fn is_source(path: &Utf8Path) -> bool {
 impl Wanted<'_> {
     fn is_distinctive(&self) -> bool {
         !COMMON_EXPORTS.contains(&self.export)
+    }
+
+    /// A template often deploys what another repository builds, so something must tie it to a file.
+    fn is_tied_to(&self, file: &Utf8Path) -> bool {
+        let package = self.package.and_then(Utf8Path::file_stem);
+        let folder = self.root_of(file).and_then(Utf8Path::file_name);
+        let module = self.module.rsplit('/').next().unwrap_or_default();
+        self.is_terraform
+            || self.is_distinctive()
+            || (folder.is_some() && (folder == package || !COMMON_MODULES.contains(&module)))
     }
 
     /// The folder from which a file has the handler's path, if it has.
@@ -137,9 +151,17 @@ impl Wanted<'_> {
 }
 
 impl Search<'_> {
-    /// Looks in the package's own folder, and then in ever wider ones, until something matches.
     fn find(&self, wanted: &Wanted<'_>) -> Option<&Utf8Path> {
-        if let Some(folder) = wanted.package.filter(|path| self.files.is_folder(path)) {
+        self.nearest(wanted).filter(|file| wanted.is_tied_to(file))
+    }
+
+    /// Looks in the package's own folder, and then in ever wider ones, until something matches.
+    fn nearest(&self, wanted: &Wanted<'_>) -> Option<&Utf8Path> {
+        // What a build has written there was found to be unreadable.
+        let is_output = |path: &Utf8Path| path.iter().rev().take(2).any(|it| it == "dist");
+        if let Some(folder) =
+            wanted.package.filter(|path| self.files.is_folder(path) && !is_output(path))
+        {
             return only(self.matches(wanted, folder, true), None);
         }
         let start = wanted.package.and_then(Utf8Path::parent).unwrap_or(wanted.declared_in);

@@ -34,6 +34,7 @@ const SKIPPED: [&str; 5] = ["cdk.out", "node_modules", "target", "testdata", "ve
 const COMMON: [&str; 11] =
     ["", "bin", "bootstrap", "build", "cmd", "dist", "lambda", "main", "out", "src", "target"];
 const DEEPEST: usize = 10;
+const MOST_RULES: usize = 8;
 
 impl Toolchain {
     pub(super) fn find(
@@ -74,7 +75,13 @@ impl Toolchain {
         let named = Some(normalize(&code.join(handler))).filter(|_| !handler.is_empty());
         let named = named
             .map(|it| own(if repository.is_file(&it) { it.parent().unwrap_or(code) } else { &it }));
-        let recipe = recipe(repository, code, function.identity.name.as_str());
+        // `sam build` runs a rule for the function, and an archive is the target of its own.
+        let (home, target) = match code.parent().zip(code.file_name()).filter(|_| is_archive(code))
+        {
+            Some((folder, archive)) => (folder, archive.to_owned()),
+            None => (code, format!("build-{}", function.identity.name)),
+        };
+        let recipe = recipe(repository, home, &target);
         if let Some(only) = only(named.unwrap_or_default())
             .or(only(near.clone()))
             .filter(|_| recipe.is_empty() || !near.is_empty())
@@ -88,10 +95,10 @@ impl Toolchain {
             near.into()
         };
         let by_path = |word: &String| {
-            let path = normalize(&code.join(word));
+            let path = normalize(&home.join(word));
             only(
                 all.iter()
-                    .filter(|it| it.file == path || (it.folder == path && path != code))
+                    .filter(|it| it.file == path || (it.folder == path && path != home))
                     .cloned()
                     .collect(),
             )
@@ -206,19 +213,25 @@ fn folded(name: &str) -> String {
     stem.to_owned()
 }
 
-/// The words of the Makefile rule that `sam build` runs for a function.
-fn recipe(repository: &Repository, code: &Utf8Path, function: &str) -> Vec<String> {
-    let Some(makefile) = repository.read(&code.join("Makefile")) else { return Vec::new() };
-    let target = format!("build-{function}");
-    let is_head = |line: &str| {
-        line.split_once(':').is_some_and(|it| it.0.split_whitespace().any(|it| it == target))
-    };
-    let mut lines = makefile.text().lines().skip_while(|line| !is_head(line));
-    let rule = lines
-        .next()
-        .into_iter()
-        .chain(lines.take_while(|line| line.starts_with([' ', '\t']) || is_head(line)));
-    let words =
-        rule.flat_map(|line| line.split([' ', '\t', '=', '"', '\'', ';', ':', ',', '(', ')']));
+/// The words of a Makefile's rule, and then of the rules that it depends on.
+fn recipe(repository: &Repository, folder: &Utf8Path, target: &str) -> Vec<String> {
+    let Some(makefile) = repository.read(&folder.join("Makefile")) else { return Vec::new() };
+    let (mut targets, mut lines) = (vec![target], Vec::new());
+    for at in 0..MOST_RULES {
+        let Some(&target) = targets.get(at) else { break };
+        let needs = |line| {
+            let (names, needs) = str::split_once(line, ':')?;
+            names.split_whitespace().any(|it| it == target).then_some(needs)
+        };
+        let rule = makefile.text().lines().skip_while(|&line| needs(line).is_none());
+        for line in rule.take_while(|&line| line.starts_with([' ', '\t']) || needs(line).is_some())
+        {
+            lines.push(line);
+            targets.extend(needs(line).into_iter().flat_map(str::split_whitespace));
+        }
+    }
+    let words = lines
+        .iter()
+        .flat_map(|line| line.split([' ', '\t', '=', '"', '\'', ';', ':', ',', '(', ')']));
     words.filter(|word| !word.is_empty() && *word != target).map(str::to_owned).collect()
 }

@@ -12,7 +12,7 @@ use crate::remarks::{Remarks, syntax_problem};
 use crate::template::{Unreadable, local_path, read_source};
 
 pub(crate) struct Documents<'a> {
-    files: &'a Files,
+    pub(super) files: &'a Files,
     assemblies: &'a Assemblies<'a>,
     remarks: &'a Remarks,
     parsed: RefCell<HashMap<Utf8PathBuf, Result<Node, Unreadable>>>,

@@ -7,6 +7,7 @@ mod dead_letters;
 mod documents;
 mod functions;
 mod grants;
+mod images;
 mod monitoring;
 mod programs;
 mod queues;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ninefold_model::{Bundler, Code, Host, Identity, Program, Text};
 
-use super::{Context, Named};
+use super::{Context, Named, images};
 use crate::evaluate::{Property, Resource};
 
 pub(super) fn program(
@@ -22,14 +22,24 @@ pub(super) fn program(
         Host::Lambda | Host::Worker | Host::DurableLambda { .. } => lambda_code(context, resource),
     };
     let layers = resource.get("Layers").items();
-    Program {
-        runtime: settled("Runtime"),
+    let written = Program {
+        runtime: settled("Runtime").or_else(|| python_of_any_version(&resource.get("Runtime"))),
         handler: cargo_binary(resource).or(settled("Handler")),
         code,
         layers: layers.iter().map(|layer| layer_code(context, layer, identity)).collect(),
         bundler: bundler(resource),
         environment: environment(context, resource, identity),
+    };
+    match written.code {
+        Code::Container => images::built_from_source(context.documents.files, resource, &written)
+            .unwrap_or(written),
+        _ => written,
     }
+}
+
+/// `python${Version}` tells the language, and so the SDK. Node's version decides its SDK.
+fn python_of_any_version(runtime: &Property<'_>) -> Option<String> {
+    runtime.text()?.starts_with("python").then(|| "python".to_owned())
 }
 
 fn located(context: &Context<'_>, owner: Resource<'_>, location: &Property<'_>) -> Code {

@@ -9,6 +9,7 @@ mod cdk;
 mod checklist;
 mod command_line;
 mod count_rules;
+mod finding_code;
 mod fixing;
 #[cfg(unix)]
 mod html;

@@ -126,9 +126,9 @@ impl Compiler<'_, '_> {
 
         let inherited = |key| config.get(key).truthy().or(self.provider.get(key).truthy());
         let (timeout, layers) = (inherited("timeout"), inherited("layers"));
-        let runtime = inherited("runtime").or(config.heading().scalar(packaging.default_runtime));
+        let runtime = packaging.runtime(config, inherited("runtime"));
         let (code, handler) = packaging.code(config);
-        let metadata = packaging.bundler(config, &runtime);
+        let metadata = packaging.metadata(config, &runtime);
         let durable = config.get("durableConfig");
         let execution_timeout =
             durable.map([("ExecutionTimeout", durable.get("executionTimeout"))]);
@@ -136,6 +136,7 @@ impl Compiler<'_, '_> {
             ("FunctionName", self.deployed_name(function)),
             ("Code", code),
             ("Handler", handler),
+            ("ImageConfig", config.get("image").get("command").under("Command")),
             ("Runtime", runtime),
             ("Layers", layers),
             ("Timeout", timeout),

@@ -17,7 +17,9 @@ const OTHER_BUILDERS: [&str; 3] = ["webpack", "bundle", "typescript"];
 pub(super) struct Packaging<'a> {
     files: &'a Files,
     folder: &'a Utf8Path,
-    pub(super) default_runtime: &'static str,
+    default_runtime: &'static str,
+    /// Those that the framework builds, by name.
+    images: Setting,
     artifact: Setting,
     /// The application behind serverless-wsgi's handler.
     wsgi_app: Setting,
@@ -65,10 +67,21 @@ impl<'a> Packaging<'a> {
             files,
             folder,
             default_runtime: if is_before_v4 { "nodejs16.x" } else { "nodejs20.x" },
+            images: compiler.provider.get("ecr").get("images"),
             artifact: compiler.resolver.select(&["package", "artifact"])?,
             wsgi_app: compiler.resolver.select(&["custom", "wsgi", "app"])?,
             builder,
         })
+    }
+
+    /// An image brings its own runtime, whatever the provider's is.
+    pub(super) fn runtime(&self, function: &Setting, written: Setting) -> Setting {
+        let at = function.heading();
+        if function.get("image").is_set() {
+            at
+        } else {
+            written.or(at.scalar(self.default_runtime))
+        }
     }
 
     /// A function's `Code` and `Handler`.
@@ -99,8 +112,13 @@ impl<'a> Packaging<'a> {
     }
 
     /// The `Metadata` with which SAM would build the function in the same way.
-    pub(super) fn bundler(&self, function: &Setting, runtime: &Setting) -> Setting {
+    pub(super) fn metadata(&self, function: &Setting, runtime: &Setting) -> Setting {
         let at = function.heading();
+        if let Some(name) = function.get("image").get_or_itself("name").text() {
+            let image = self.images.get(name);
+            return at
+                .map([("DockerContext", image.get("path")), ("Dockerfile", image.get("file"))]);
+        }
         let is_built = runtime.text().is_some_and(|it| it.starts_with("nodejs"))
             && !self.artifact_of(function).is_set()
             && !function.get("skipEsbuild").is("true");
