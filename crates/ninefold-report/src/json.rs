@@ -273,6 +273,7 @@ struct JsonFinding<'a> {
     labels: Vec<JsonLabel<'a>>,
     help: Option<&'a str>,
     assumptions: &'a [String],
+    minor: Option<&'a str>,
     measure: Option<JsonCount>,
     was: Option<JsonGravity>,
 }
@@ -326,6 +327,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         labels: std::iter::once(&finding.primary).chain(&finding.related).map(label).collect(),
         help: finding.help.as_deref(),
         assumptions: &finding.assumptions,
+        minor: finding.minor,
         measure: finding.measure.map(JsonCount),
         was: (finding.was).map(|was| JsonGravity {
             level: was.level.name(),

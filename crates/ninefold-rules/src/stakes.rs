@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use ninefold_model::{
-    Call, Entry, Exit, Function, FunctionId, Sender, Service, StartedBy, Symptom, only_observes,
-    only_pushes,
+    Call, Entry, Exit, Function, FunctionId, Sender, Service, StartedBy, Symptom, Trigger,
+    only_observes, only_pushes,
 };
 
 use crate::Context;
@@ -39,22 +39,49 @@ pub(crate) fn is_swallowed(call: &Call) -> bool {
 
 /// Too few events for their attempts to add up to a load.
 pub(crate) fn runs_seldom(context: Context<'_>, id: FunctionId) -> Option<&'static str> {
-    let reason = |entry: &Entry| {
-        let StartedBy::Trigger(trigger) = entry.by else { return None };
-        let trigger = &context.app.triggers[trigger.0];
-        match trigger.sender {
-            Sender::Service(Service::CustomResource | Service::CodePipeline | Service::Config) => {
-                Some(
-                    "it runs when infrastructure changes, which is too seldom to overload anything",
-                )
-            }
-            _ => trigger.period.filter(|&period| period > Duration::from_hours(1)).map(
-                |_| "it runs less than once an hour, which is too seldom to overload anything",
-            ),
+    let reason = |trigger: &Trigger| match trigger.sender {
+        Sender::Service(Service::CustomResource | Service::CodePipeline | Service::Config) => {
+            Some("it runs when infrastructure changes, which is too seldom to overload anything")
         }
+        _ => trigger
+            .period
+            .filter(|&period| period > Duration::from_hours(1))
+            .map(|_| "it runs less than once an hour, which is too seldom to overload anything"),
     };
-    let reasons: Option<Vec<_>> = context.analysis.entries(id).iter().map(reason).collect();
-    reasons?.first().copied()
+    for_every_trigger(context, id, reason)
+}
+
+/// Lambda's second retry comes two minutes after its first.
+pub(crate) fn ticks_as_often_as_it_retries(
+    context: Context<'_>,
+    id: FunctionId,
+) -> Option<&'static str> {
+    for_every_trigger(context, id, |trigger| {
+        (trigger.period? <= Duration::from_mins(2))
+            .then_some("its schedule runs it again as soon as a retry would")
+    })
+}
+
+pub(crate) fn sweeps(context: Context<'_>, id: FunctionId) -> Option<&'static str> {
+    let mut calls = context.app.functions[id.0].calls.iter().flatten();
+    let lists = calls.any(|call| is(call, |_, operation| operation.starts_with("List")));
+    for_every_trigger(context, id, |trigger| {
+        (lists && trigger.period.is_some())
+            .then_some("it lists its work afresh on each scheduled run")
+    })
+}
+
+/// The first reason, if only triggers start the function, and each has one.
+fn for_every_trigger(
+    context: Context<'_>,
+    id: FunctionId,
+    reason: impl Fn(&Trigger) -> Option<&'static str>,
+) -> Option<&'static str> {
+    let of_entry = |entry: &Entry| match entry.by {
+        StartedBy::Trigger(trigger) => reason(&context.app.triggers[trigger.0]),
+        _ => None,
+    };
+    context.analysis.entries(id).iter().map(of_entry).reduce(|all, one| one.and(all))?
 }
 
 /// A function's calls, if they are all that it does.

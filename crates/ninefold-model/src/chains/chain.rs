@@ -7,8 +7,8 @@ use ninefold_syntax::Span;
 
 use super::routes::Route;
 use crate::{
-    Behaviour, Count, Fault, FunctionId, Identity, Layer, Policy, Safety, Tally, Task, TriggerId,
-    WorkflowId,
+    App, Behaviour, Call, Count, Fault, FunctionId, Identity, Layer, Policy, Safety, Tally, Task,
+    TriggerId, WorkflowId,
 };
 
 /// Each doubt costs a count of the whole chain, so past this many they are tested only together.
@@ -214,6 +214,12 @@ impl Chain {
             assumptions,
             behind_queue,
         }
+    }
+
+    /// The call in a function's code, if it was read.
+    pub fn call_in<'a>(&self, app: &'a App) -> Option<&'a Call> {
+        let Maker::Function { id, call } = self.maker else { return None };
+        app.functions[id.0].calls.as_ref()?.get(call?)
     }
 
     pub fn is_assumed(&self) -> bool {

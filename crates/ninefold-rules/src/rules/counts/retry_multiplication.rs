@@ -232,8 +232,8 @@ fn is_paced_by_aws(chain: &Chain, factors: &[Factor<'_>]) -> bool {
 
 /// Why the attempts add up to little.
 fn little_load(context: Context<'_>, chain: &Chain, fault: Fault) -> Option<&'static str> {
-    let Maker::Function { id, call } = chain.maker else { return None };
-    let call = call.and_then(|at| context.app.functions[id.0].calls.as_ref()?.get(at));
+    let Maker::Function { id, .. } = chain.maker else { return None };
+    let call = chain.call_in(context.app);
     let is_caught = call.is_some_and(|call| call.wrappers.is_empty() && stakes::is_swallowed(call));
     stakes::runs_seldom(context, id).or((is_caught && fault == Fault::Hang).then_some(
         "the handler catches its errors, so only a call that gets no answer at all is rerun",

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 use ninefold_model::{
-    Effect, Explanation, Finding, Identity, Label, Layer, Level, Policy, Remedy, Role, TriggerId,
+    Effect, Explanation, Finding, Identity, Label, Layer, Level, Machinery, Policy, Remedy, Role,
+    TriggerId,
 };
 
 use crate::causes::Causes;
@@ -102,12 +103,21 @@ fn help(layer: &Layer, policy: &Policy, attempts: Option<u64>) -> Option<String>
                 knob.place
             )
         }
-        (Role::Platform, Some(knob)) => format!(
-            "set `{}` to {} {}, with a failure destination for the records that run out",
-            knob.name,
-            knob.value_for(attempts.unwrap_or(USUAL_ATTEMPTS)),
-            knob.place
-        ),
+        (Role::Platform, Some(knob)) => {
+            let keeps_failures =
+                matches!(&layer.machinery, Some(Machinery::Poller(it)) if it.keeps_failures);
+            format!(
+                "set `{}` to {} {}, {}",
+                knob.name,
+                knob.value_for(attempts.unwrap_or(USUAL_ATTEMPTS)),
+                knob.place,
+                if keeps_failures {
+                    "so that records reach its failure destination"
+                } else {
+                    "with a failure destination for the records that run out"
+                }
+            )
+        }
         (Role::Platform, None) => return None,
         (Role::Workflow, _) => {
             "use a `Retry` with `MaxAttempts` of 2 in place of the `Catch` that leads back"

@@ -4,14 +4,14 @@ use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
 use ninefold_model::{
-    CallerKind, Cause, Chain, Count, DuplicateGuard, Explanation, Finding, Hazard, Label, Level,
-    Repeater, Role, Safety, call_name,
+    CallerKind, Cause, Chain, Count, DuplicateGuard, Explanation, Factor, Finding, Hazard, Label,
+    Level, Maker, Repeater, Role, Safety, call_name,
 };
 use ninefold_syntax::Span;
 
-use crate::Context;
 use crate::causes::Causes;
 use crate::idiom::Idiom;
+use crate::{Context, stakes};
 
 const CALLS_LABELLED: usize = 5;
 
@@ -36,10 +36,11 @@ pub(super) fn findings(
         .iter()
         .filter(|chain| hazard_of(chain) && chain.call.caller_kind != CallerKind::Service)
         .collect();
-    hazards.sort_by_key(|chain| std::cmp::Reverse(level(chain)));
+    hazards.sort_by_key(|chain| std::cmp::Reverse(level(context, chain)));
     let mut alike: HashMap<_, Vec<&Span>> = HashMap::default();
-    for (remedy, span) in
-        hazards.iter().filter_map(|chain| shared_remedy(chain).zip(chain.call.span.as_ref()))
+    for (remedy, span) in hazards
+        .iter()
+        .filter_map(|chain| shared_remedy(context, chain).zip(chain.call.span.as_ref()))
     {
         alike.entry(remedy).or_default().push(span);
     }
@@ -54,12 +55,12 @@ pub(super) fn findings(
         else {
             continue;
         };
-        match level(chain) {
+        match level(context, chain) {
             Level::Note if warned.contains(span) => continue,
             Level::Note => {}
             _ => _ = warned.insert(span),
         }
-        let sites = shared_remedy(chain).map_or(&[][..], |remedy| &alike[&remedy]);
+        let sites = shared_remedy(context, chain).map_or(&[][..], |remedy| &alike[&remedy]);
         causes.add(sites.first().copied().unwrap_or(span), &chain.call.caller, || {
             let guard = hazard.guard.as_ref().map(|guard| match guard {
                 DuplicateGuard::Powertools(span) => {
@@ -72,7 +73,7 @@ pub(super) fn findings(
             });
             let primary = Label::new(span, format!("each repeat {} again", hazard.effect));
             Finding::new(rule, &chain.call.caller, message, primary)
-                .at_level(level(chain))
+                .at_level(level(context, chain))
                 .about(name)
                 .labelled(evidence.into_iter().chain(repeater(chain, hazard)).chain(guard))
                 .labelled(
@@ -83,25 +84,25 @@ pub(super) fn findings(
                 )
                 .advising(advice)
                 .assuming(assumption(chain, hazard))
-                .minor_if(minor(chain, hazard))
+                .minor_if(minor(context, chain, hazard))
         });
     }
     causes.into_findings()
 }
 
 /// Equal for a handler's calls of one operation that one check against duplicates would mend.
-fn shared_remedy(chain: &Chain) -> Option<impl Eq + Hash> {
+fn shared_remedy(context: Context<'_>, chain: &Chain) -> Option<impl Eq + Hash> {
     let (Safety::Unsafe(hazard), call) = (&chain.safety, &chain.call) else { return None };
     (hazard.cause == Cause::NoToken(None) && hazard.repeater == Repeater::Rerun)
-        .then(|| (&call.caller, &call.service, &call.operation, level(chain)))
+        .then(|| (&call.caller, &call.service, &call.operation, level(context, chain)))
 }
 
-fn level(chain: &Chain) -> Level {
+fn level(context: Context<'_>, chain: &Chain) -> Level {
     match &chain.safety {
         Safety::Unsafe(hazard)
             if hazard.repeater > Repeater::Client
                 && hazard.guard.is_none()
-                && minor(chain, hazard).is_none()
+                && minor(context, chain, hazard).is_none()
                 && assumption(chain, hazard).is_none() =>
         {
             Level::Warning
@@ -110,18 +111,24 @@ fn level(chain: &Chain) -> Level {
     }
 }
 
-fn minor(chain: &Chain, hazard: &Hazard) -> Option<&'static str> {
-    let needs_second_delivery = || {
-        let own = chain.layers.len() - chain.route_layers;
-        let mut outside_the_client =
-            chain.factors().filter(|it| it.index >= own || it.layer.role == Role::Code);
-        outside_the_client.all(|factor| factor.multiplier() == Count::ONE)
-    };
-    let is_spare_copy = matches!(hazard.cause, Cause::FreshKey { .. }) && needs_second_delivery();
-    hazard
-        .minor
-        .or(is_spare_copy
-            .then_some("nothing retries it, so only a rare second delivery leaves a copy"))
+fn minor(context: Context<'_>, chain: &Chain, hazard: &Hazard) -> Option<&'static str> {
+    let Maker::Function { id, .. } = chain.maker else { return hazard.minor };
+    let is_copy = matches!(hazard.cause, Cause::FreshKey { .. } | Cause::NoToken(Some("name")));
+    let rare = (is_copy && needs_second_delivery(context, chain))
+        .then_some("no failure is retried, so only a rare second delivery makes a copy");
+    let is_tokenless = hazard.cause == Cause::NoToken(None);
+    let routine = || stakes::ticks_as_often_as_it_retries(context, id).filter(|_| is_tokenless);
+    hazard.minor.or(rare).or_else(routine)
+}
+
+/// No layer outside the client retries, or the run cannot fail once it has come to the call.
+fn needs_second_delivery(context: Context<'_>, chain: &Chain) -> bool {
+    let own = chain.layers.len() - chain.route_layers;
+    let ends_well = chain
+        .call_in(context.app)
+        .is_some_and(|call| call.conduct.is_last && stakes::is_swallowed(call));
+    let repeats = |it: &Factor<'_>| it.layer.role == Role::Code || (it.index >= own && !ends_well);
+    chain.factors().filter(repeats).all(|factor| factor.multiplier() == Count::ONE)
 }
 
 /// What it takes for the hazard to be real, if that is open.

@@ -1,6 +1,6 @@
 //! `swallowed-failure`: the handler only logs a failed write, so the event is gone.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ninefold_model::{
     Exit, Explanation, Finding, Label, Level, Sender, StartedBy, Symptom, is_write,
 };
@@ -18,7 +18,8 @@ pub(super) static RULE: Rule = Rule {
         level: Level::Warning,
         summary: "The handler only logs a failed write and returns, so the event is gone",
         what: "A write fails, and the handler returns as if it had not. It is a warning behind a queue or a stream, unless \
-            the failure of another write, or of several calls, does leave the handler, which marks this one as optional. Elsewhere it is a note. \
+            the failure of another write, or of several calls, does leave the handler, which marks this one as optional, \
+            or it only stores a secret or parameter before other calls. Elsewhere it is a note. \
             Returning an error status does not help behind a mapping, which never reads it.",
         why: "Lambda takes a normal return for success. The message is deleted or the record passed, with no retry and no dead letter.",
         example: "```python\ntry:\n    table.put_item(Item=item)\nexcept Exception as error:\n    print(error)\n```",
@@ -41,16 +42,24 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     {
         *weight_let_out.entry(made.id).or_default() += if writes(&made) { SEVERAL } else { 1 };
     }
-    let is_deliberate = |made: Made<'_>| weight_let_out.get(&made.id) >= Some(&SEVERAL);
+    let is_deliberate =
+        |made: Made<'_>| weight_let_out.get(&made.id) >= Some(&SEVERAL) || only_caches(made);
     let mut swallowed: Vec<_> = context
         .calls()
         .filter(|made| goes_untold(context, *made) && writes(made))
         .map(|made| (made, polled_by(context, made).filter(|_| !is_deliberate(made))))
         .collect();
     swallowed.sort_by_key(|(_, poller)| poller.is_none());
+    let mut warned = HashSet::default();
     let mut causes = Causes::new();
     for (made, poller) in swallowed {
         let Exit::Swallows(caught) = &made.call.exits[Symptom::Error] else { continue };
+        // A warning names only the functions that it holds for.
+        if poller.is_some() {
+            warned.insert(caught);
+        } else if warned.contains(caught) {
+            continue;
+        }
         causes.add(caught, &made.function.identity, || {
             let is_unchecked = *caught == made.call.span;
             let primary = Label::new(
@@ -73,6 +82,12 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 (false, true) => idiom.pass_on().to_owned(),
                 (false, false) => format!("{}, unless the write is optional", idiom.pass_on()),
             };
+            let is_conditional = made.call.parameters.get("ConditionExpression").is_some();
+            let advice = if is_conditional {
+                format!("{advice}; a failed condition may still be passed over")
+            } else {
+                advice
+            };
             Finding::new(
                 &RULE.explanation,
                 &made.function.identity,
@@ -86,6 +101,11 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         });
     }
     causes.into_findings()
+}
+
+/// A token that is stored for later runs, on the way to the event's own work.
+fn only_caches(made: Made<'_>) -> bool {
+    matches!(made.service_and_operation().0, "secretsmanager" | "ssm") && !made.call.conduct.is_last
 }
 
 /// A list of failed items that Lambda ignores is left to `partial-batch-mismatch`.

@@ -1,13 +1,13 @@
 //! `unchecked-partial-failure`: the failed items inside a batch call's 200 are never read.
 
 use foldhash::HashSet;
-use ninefold_model::{Explanation, Finding, Level, Reply, partial_failure_fields};
+use ninefold_model::{Explanation, Finding, Level, Provenance, Reply, partial_failure_fields};
 
 use super::results::is_result_ignored;
 use crate::calls::Made;
 use crate::causes::Causes;
 use crate::idiom::Idiom;
-use crate::{Context, Rule};
+use crate::{Context, Rule, stakes};
 
 pub(super) static RULE: Rule = Rule {
     check,
@@ -17,7 +17,8 @@ pub(super) static RULE: Rule = Rule {
         summary: "The failed items inside a batch call's 200 are never read",
         what: "The code calls `PutEvents`, `SendMessageBatch`, `PublishBatch`, `PutRecords`, `PutRecordBatch`, `BatchWriteItem`, \
             `BatchGetItem`, `DeleteObjects` or `RunTask`, and reads none of the reply's fields that tell of failed items. \
-            It is minor for a batch that only deletes, where nothing is lost.",
+            It is minor for a batch that only deletes, for a scheduled sweep that lists its work again, and for a function with no known \
+            trigger that sends only constant or random data.",
         why: "These calls answer 200 even if every item was throttled. The SDK sees nothing to retry, and the items are lost without an error.",
         example: "```python\nevents.put_events(Entries=entries)\n```",
         fix: "Read the field that the finding names. Send the failed items again with backoff, or raise an error.",
@@ -64,6 +65,11 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             .minor_if(
                 only_deletes(made).then_some("nothing is lost, and what is not deleted stays"),
             )
+            .minor_if(
+                sends_made_up_items(context, made)
+                    .then_some("nothing is known to start it, and it makes up what it sends"),
+            )
+            .minor_if(stakes::sweeps(context, made.id))
             .about(made.name())
             .advising(format!(
                 "read `{field}` from the reply, and send those items again or {} an error",
@@ -81,4 +87,14 @@ fn only_deletes(made: Made<'_>) -> bool {
         ("dynamodb", "BatchWriteItem") => has(".DeleteRequest") && !has(".PutRequest"),
         _ => false,
     }
+}
+
+/// As a generator of test events does, which is run by hand.
+fn sends_made_up_items(context: Context<'_>, made: Made<'_>) -> bool {
+    let parameters = &made.call.parameters;
+    let mut sources = parameters.given.values().map(|it| &it.provenance);
+    context.analysis.entries(made.id).is_empty()
+        && parameters.complete
+        && !parameters.given.is_empty()
+        && sources.all(|it| matches!(it, Provenance::Constant | Provenance::Fresh { .. }))
 }

@@ -16,7 +16,8 @@ pub(super) static RULE: Rule = Rule {
             or name clears it. It is a note if only the SDK repeats the call, or if Powertools or a check in the code guards it. \
             It is minor if a repeat only bills or counts again, or leaves a spare object in a bucket that notifies nothing; \
             for a send to a standard queue or topic, a bus, a stream or an Express workflow, whose receivers meet duplicates anyway; \
-            for an email or text message that is the last call of a run with no batch; and for a new key that only a second delivery can repeat.",
+            for an email or text message that is the last call of a run with no batch; for a new key or execution that only a second \
+            delivery can repeat; and for a call with no token that a schedule makes every minute or two anyway.",
         why: "A call can have its effect and still be repeated: the reply is lost, a later step fails, or the event is delivered twice.",
         example: "```python\ntable.update_item(Key=key, UpdateExpression=\"ADD visits :one\", ExpressionAttributeValues={\":one\": 1})\n```",
         fix: "Derive the token, name or key from the event. Where the API takes none, send the event's id along and have the receiver drop what it has seen.",
