@@ -111,7 +111,11 @@ pub fn examine(request: &Request) -> Result<Examined, Error> {
     in_pool(|| run(request, &[]))
 }
 
-fn in_pool<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+/// Runs work on threads whose stacks are deep enough for any input. Audits inside it stay on its thread.
+pub fn in_pool<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    if rayon::current_thread_index().is_some() {
+        return work();
+    }
     rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).build()?.install(work)
 }
 

@@ -24,21 +24,22 @@ const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
     ninefold_probe::supervise_if_asked();
-    let arguments = Arguments::parse();
-    match arguments.color {
-        clap::ColorChoice::Auto => {}
-        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
-        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
-    }
-    run(arguments.command).unwrap_or_else(|error| {
+    // Each thread has a heap of its own, so one thread both audits and prints.
+    let ended = ninefold_audit::in_pool(|| Ok(run(Arguments::parse())));
+    ended.unwrap_or_else(|error| Err(error.into())).unwrap_or_else(|error| {
         // There is nowhere left to report a failure to write this.
         _ = ninefold_report::write_error(&format!("{error:#}"), &mut anstream::stderr());
         ExitCode::from(TROUBLE)
     })
 }
 
-fn run(command: Command) -> anyhow::Result<ExitCode> {
-    let text = match command {
+fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    match arguments.color {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    let text = match arguments.command {
         Command::Audit(options) => return audit::run(&options),
         Command::Simulate(options) => return simulate::run(&options),
         Command::Fix(options) => return fix::run(&options),

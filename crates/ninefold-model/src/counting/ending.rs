@@ -211,13 +211,11 @@ fn after_retries(policies: &[Policy], handed: &[Ending]) -> Vec<Ending> {
 }
 
 /// One ending for each outcome, wide enough to hold all that led to it.
-fn merged(endings: Vec<Ending>) -> Vec<Ending> {
-    let mut distinct: Vec<Ending> = Vec::with_capacity(endings.len());
-    for ending in endings {
-        match distinct.iter_mut().find(|other| other.outcome == ending.outcome) {
-            Some(other) => *other = ending.widened(other.clone()),
-            None => distinct.push(ending),
+fn merged(mut endings: Vec<Ending>) -> Vec<Ending> {
+    for at in (1..endings.len()).rev() {
+        if let Some(first) = endings[..at].iter().position(|it| it.outcome == endings[at].outcome) {
+            endings[first] = endings.remove(at).widened(endings[first].clone());
         }
     }
-    distinct
+    endings
 }
