@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
+use crate::encoding::decode;
 use crate::{Rewrite, Source, limits};
 
 /// What opens a comment that is addressed to the audit.
@@ -25,7 +26,9 @@ pub enum ReadError {
     NotAFile,
     #[error("it is larger than the limit of {} MiB a file", limits::FILE_BYTES >> 20)]
     TooLarge,
-    #[error(transparent)]
+    #[error("it is neither UTF-8 nor UTF-16 with a byte order mark")]
+Encoding,
+#[error(transparent)]
     Io(io::Error),
 }
 
@@ -87,7 +90,7 @@ impl Files {
         let (given, path) = (path, normalize(path));
         let text = match self.overlay.get(&path) {
             Some(edited) => edited.clone(),
-            None => decode(&fs::read(given)?),
+            None => decode(&fs::read(given)?)?,
         };
         let shown_as = self.show(&path);
         let source = Source::new(path, shown_as, text);
@@ -114,7 +117,7 @@ impl Files {
         // A pipe has no real path.
         let real = given.canonicalize_utf8().unwrap_or(given);
         let shown_as = relative(&real, working_directory);
-        Ok(Source::new(real, shown_as, decode(&bytes)))
+        Ok(Source::new(real, shown_as, decode(&bytes)?))
     }
 
     /// The files read so far that hold [`DIRECTIVE_MARK`], sorted.
@@ -127,7 +130,7 @@ impl Files {
         if !self.metadata(path)?.is_file() {
             return Err(ReadError::NotAFile);
         }
-        Ok(decode(&first_bytes(path, 64 * 1024)?))
+        decode(&first_bytes(path, 64 * 1024)?)
     }
 
     pub fn is_file(&self, path: &Utf8Path) -> bool {
@@ -210,10 +213,6 @@ fn first_bytes(path: &Utf8Path, most: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// Removes `.` and `..` from an absolute path without asking the disk.

@@ -1,6 +1,7 @@
 //! Source files, spans, the YAML and JSON tree that every reader works from, and edits to them.
 
 mod edit;
+mod encoding;
 mod files;
 mod json;
 pub mod limits;

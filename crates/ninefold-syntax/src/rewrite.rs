@@ -5,10 +5,10 @@ use std::fs;
 use std::io::{self, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use tempfile::NamedTempFile;
 
 use crate::Source;
+use crate::encoding::encode_like;
 
 /// A file as it was read, and the text that it is to have.
 #[derive(Clone, Debug)]
@@ -110,15 +110,3 @@ fn beside(path: &Utf8Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
     Ok(file.into_temp_path())
 }
 
-fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
-    let (encoding, mark) = Encoding::for_bom(old).unwrap_or((UTF_8, 0));
-    let mut bytes = old[..mark].to_vec();
-    // encoding_rs writes no UTF-16.
-    if encoding == UTF_8 {
-        bytes.extend(text.as_bytes());
-    } else {
-        let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        bytes.extend(text.encode_utf16().flat_map(order));
-    }
-    bytes
-}

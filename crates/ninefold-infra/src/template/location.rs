@@ -29,7 +29,7 @@ pub(crate) fn read_source(files: &Files, path: &Utf8Path) -> Result<Source, Unre
             }
             ReadError::NotAFile => Unreadable::Absent(format!("{file} is not a file")),
             ReadError::Outside => Unreadable::Absent("is outside the repository".to_owned()),
-            ReadError::TooLarge | ReadError::Io(_) => {
+            ReadError::TooLarge | ReadError::Encoding | ReadError::Io(_) => {
                 Unreadable::Broken(read_problem(files, path, &error))
             }
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use memchr::memmem;
 use ninefold_syntax::{Entry, Node, Source, Span, SyntaxError, Value, limits, parse_json};
 
 use super::lower::schema;
@@ -42,13 +43,13 @@ const OF_STREAMS: [&str; 5] = [
     "parallelization_factor",
 ];
 
-/// Terraform prints these two keys first.
 pub(crate) fn is_plan(source: &Source) -> bool {
-    let text = source.text();
-    let opening = &text[..text.floor_char_boundary(128)];
-    opening.trim_start().starts_with('{')
-        && opening.contains("\"format_version\"")
-        && opening.contains("\"terraform_version\"")
+const KEYS: [&str; 2] = ["format_version", "terraform_version"];
+let text = source.text();
+let has_keys = |text: &str| KEYS.iter().all(|key| memmem::find(text.as_bytes(), key.as_bytes()).is_some());
+// Terraform prints them first, which tells a broken plan too, but `jq -S` moves them.
+let is_sorted = || has_keys(text) && parse_json(source).is_ok_and(|root| KEYS.iter().all(|key| root.get(key).is_some()));
+text.trim_start().starts_with('{') && (has_keys(&text[..text.floor_char_boundary(128)]) || is_sorted())
 }
 
 /// One instance of a module, with its configuration if this is a plan.

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::run;
+use super::{QUEUE, run};
 use crate::fixing::{copy_of, files};
 use crate::project::{Project, fixture};
 
@@ -14,7 +14,8 @@ fn windows(text: &str) -> String {
     format!("\u{feff}{}", text.replace('\n', "\r\n"))
 }
 
-const WAYS: [Save; 3] = [
+const WAYS: [Save; 4] = [
+|text| text.replace('\n', "\r").into_bytes(),
     |text| windows(text).into_bytes(),
     // What PowerShell's `>` writes.
     |text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -80,4 +81,26 @@ fn a_file_in_a_legacy_encoding_is_read_and_never_rewritten() {
     assert_eq!(project.json().counts("Worker"), ["9: 9 9 3"]);
     assert!(run(&project, "fix --write").stdout.contains("template.yaml is not valid UTF-8"));
     assert_eq!(fs::read(project.path().join("template.yaml")).unwrap(), bytes);
+}
+
+#[test]
+fn what_looks_right_in_an_editor_and_is_not_says_why() {
+    let wide = |width| Vec::from_iter(QUEUE.bytes().flat_map(|byte| [byte, 0, 0, 0].into_iter().take(width)));
+    for (bytes, cause) in [
+        (wide(2), "neither UTF-8 nor UTF-16 with a byte order mark"),
+        ([b"\xff\xfe\0\0".to_vec(), wide(4)].concat(), "neither UTF-8 nor UTF-16 with"),
+        (QUEUE.replace("  ", "\u{a0} ").into_bytes(), "line 2 has a no-break space"),
+        (format!("Description:\u{a0}x\n{QUEUE}").into_bytes(), "line 1 has a no-break space"),
+    ] {
+        let run = Project::empty().with("template.yaml", bytes).audit(&[]);
+        assert!(run.status == Some(2) && run.stderr.contains(cause), "{run:?}");
+    }
+}
+
+#[test]
+fn a_plan_is_read_with_its_keys_in_any_order() {
+    let plan = fs::read_to_string(fixture("one-app-plan.json")).unwrap();
+    let moved = format!("{{\"checks\": [{}],{}", " ".repeat(200), &plan[1..]);
+    let [plan, moved] = [plan, moved].map(|text| Project::empty().with("plan.json", text).json().0);
+    assert_eq!(plan["chains"], moved["chains"]);
 }
