@@ -5,8 +5,6 @@ use std::io;
 use camino::Utf8PathBuf;
 use ninefold_syntax::{ReadError, Source, Span};
 
-use crate::focus;
-
 /// A request that can't be carried out. A template that can't be read is part of the report instead.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,7 +21,7 @@ pub enum Error {
     SeveralConfigurations(String, String),
     #[error("no template has a parameter named {0}")]
     UnknownVariable(String),
-    #[error("no function or workflow is named {name}{}", focus::suggest(.similar))]
+    #[error("no function or workflow is named {name}{}", suggest(.similar))]
     UnknownFunction { name: String, similar: Vec<String> },
     #[error("{0}")]
     UnknownRule(String),
@@ -49,4 +47,8 @@ impl Error {
         let line = source.span(source.line_range(error.line()));
         Self::at(&line, format!("this is not {expected}: {cause}"))
     }
+}
+
+fn suggest(similar: &[String]) -> String {
+    if similar.is_empty() { String::new() } else { format!("; try {}", similar.join(", ")) }
 }

@@ -53,7 +53,3 @@ pub(crate) fn narrow(name: &str, app: &App, report: &mut Report) -> Result<(), E
     report.gaps.retain(|gap| chosen.iter().any(|identity| identity.label() == gap.subject));
     Ok(())
 }
-
-pub(crate) fn suggest(similar: &[String]) -> String {
-    if similar.is_empty() { String::new() } else { format!("; try {}", similar.join(", ")) }
-}

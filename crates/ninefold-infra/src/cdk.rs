@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::HashMap;
-use ninefold_syntax::{Files, Node, normalize, parse_json};
+use ninefold_syntax::{Files, Node, normalize};
 
 const TEMPLATE_SUFFIX: &str = ".template.json";
 
@@ -57,7 +57,7 @@ impl<'a> Assemblies<'a> {
         let mut assets = HashMap::default();
         let paths = self.files.list(folder);
         for path in paths.iter().filter(|path| path.as_str().ends_with(".assets.json")) {
-            let manifest = self.files.read(path).ok().and_then(|source| parse_json(&source).ok());
+            let manifest = self.files.json(path);
             let listed = manifest.as_ref().and_then(|manifest| manifest.get("files"));
             for asset in listed.into_iter().flat_map(Node::entries) {
                 let source = asset.value.get("source").and_then(|source| source.get("path"));
@@ -71,8 +71,7 @@ impl<'a> Assemblies<'a> {
 
     /// The deployed name of each stack in a folder's manifest that has a name of its own.
     pub(crate) fn stack_names(&self, folder: &Utf8Path) -> HashMap<String, String> {
-        let source = self.files.read(&folder.join("manifest.json")).ok();
-        let manifest = source.and_then(|source| parse_json(&source).ok());
+        let manifest = self.files.json(&folder.join("manifest.json"));
         let artifacts = manifest.as_ref().and_then(|manifest| manifest.get("artifacts"));
         let named = artifacts.into_iter().flat_map(Node::entries).filter_map(|artifact| {
             let name = artifact.value.get("properties")?.get("stackName")?.as_str()?;

@@ -1,4 +1,4 @@
-//! Reads CloudFormation, SAM, CDK output and state machines into ninefold's model.
+//! Reads CloudFormation, SAM, CDK output, state machines, Terraform and Serverless into ninefold's model.
 //!
 //! Files become templates, templates become stacks, and the stacks' resources are translated.
 //! Values are evaluated only when asked for. A reference yields the name or ARN that the resource
@@ -7,13 +7,15 @@
 mod arn;
 mod asl;
 mod cdk;
+mod context;
+mod detect;
 mod evaluate;
 mod formats;
 mod hops;
+mod instantiate;
 mod remarks;
 mod serverless;
 mod services;
-mod stack;
 mod template;
 mod terraform;
 mod translate;
@@ -26,11 +28,10 @@ use ninefold_model::{App, Problem};
 use ninefold_syntax::{Files, Node};
 
 use crate::cdk::Assemblies;
-use crate::evaluate::Evaluator;
-use crate::formats::Lowered;
+pub use crate::detect::may_hold_template;
+use crate::evaluate::{Evaluator, Stack};
 use crate::remarks::Remarks;
-use crate::stack::Stack;
-pub use crate::template::may_hold_template;
+use crate::template::Lowered;
 pub use crate::terraform::{is_module_file, outline};
 pub use crate::write::Writer;
 
@@ -61,7 +62,7 @@ pub fn read(
     let Lowered { roots, files: sources, variables: declared, variable_uses, switched_inputs } =
         formats::lower(files, candidates, variables, &remarks);
     let others: Vec<_> = candidates.iter().filter(|&path| !sources.contains(path)).collect();
-    let stacks = stack::instantiate(files, &others, roots, variables, &assemblies, &remarks);
+    let stacks = instantiate::instantiate(files, &others, roots, variables, &assemblies, &remarks);
     let translate = || {
         let remarks = remarks.clone();
         stacks.iter().for_each(|stack| stack.budget.renew());

@@ -71,13 +71,13 @@ pub(crate) fn problem(span: &Span, message: impl Into<String>) -> Problem {
 }
 
 pub(crate) fn syntax_problem(SyntaxError { mut message, span }: SyntaxError) -> Problem {
-// Text that was copied from a web page has them, and they look like any other space.
-let (source, line) = (span.source(), span.line());
-let has_one = |line: &usize| source.text()[source.line_range(*line)].contains('\u{a0}');
-if let Some(line) = [line, line.max(2) - 1].into_iter().find(has_one) {
-message += &format!("; line {line} has a no-break space (U+00A0)");
-}
-problem(&span, message)
+    // Text that was copied from a web page has them, and they look like any other space.
+    let (source, line) = (span.source(), span.line());
+    let has_one = |line: &usize| source.text()[source.line_range(*line)].contains('\u{a0}');
+    if let Some(line) = [line, line.max(2) - 1].into_iter().find(has_one) {
+        message += &format!("; line {line} has a no-break space (U+00A0)");
+    }
+    problem(&span, message)
 }
 
 pub(crate) fn read_problem(files: &Files, path: &Utf8Path, error: &ReadError) -> Problem {

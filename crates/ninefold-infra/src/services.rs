@@ -62,7 +62,7 @@ pub(crate) fn botocore_name(spelling: &str) -> String {
 }
 
 /// `PutItem` for `putItem`.
-pub(crate) fn operation_name(action: &str) -> String {
+pub(crate) fn upper_first(action: &str) -> String {
     let mut letters = action.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }

@@ -9,7 +9,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, ReadError> {
     let text = UTF_8.decode(bytes).0;
     match text.as_bytes() {
         // This is how UTF-32 comes out, and UTF-16 with no mark.
-        [0, b'\t'..=b'~', 0, ..] | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] => Err(ReadError::Encoding),
+        [0, b'\t'..=b'~', 0, ..] | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] => {
+            Err(ReadError::Encoding)
+        }
         _ if has_bare_returns(&text) => Ok(text.replace('\r', "\n")),
         _ => Ok(text.into_owned()),
     }
@@ -21,7 +23,11 @@ fn has_bare_returns(text: &str) -> bool {
 
 pub(crate) fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
     let (encoding, mark) = Encoding::for_bom(old).unwrap_or((UTF_8, 0));
-    let text = &if has_bare_returns(&UTF_8.decode(old).0) { text.replace('\n', "\r") } else { text.to_owned() };
+    let text = &if has_bare_returns(&UTF_8.decode(old).0) {
+        text.replace('\n', "\r")
+    } else {
+        text.to_owned()
+    };
     let mut bytes = old[..mark].to_vec();
     // encoding_rs writes no UTF-16.
     if encoding == UTF_8 {

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::encoding::decode;
-use crate::{Rewrite, Source, limits};
+use crate::{Node, Rewrite, Source, limits, parse_json};
 
 /// What opens a comment that is addressed to the audit.
 pub const DIRECTIVE_MARK: &str = "ninefold:";
@@ -27,8 +27,8 @@ pub enum ReadError {
     #[error("it is larger than the limit of {} MiB a file", limits::FILE_BYTES >> 20)]
     TooLarge,
     #[error("it is neither UTF-8 nor UTF-16 with a byte order mark")]
-Encoding,
-#[error(transparent)]
+    Encoding,
+    #[error(transparent)]
     Io(io::Error),
 }
 
@@ -118,6 +118,11 @@ impl Files {
         let real = given.canonicalize_utf8().unwrap_or(given);
         let shown_as = relative(&real, working_directory);
         Ok(Source::new(real, shown_as, decode(&bytes)?))
+    }
+
+    /// A tool's own JSON file, such as a manifest, if it is there and parses.
+    pub fn json(&self, path: &Utf8Path) -> Option<Node> {
+        parse_json(&self.read(path).ok()?).ok()
     }
 
     /// The files read so far that hold [`DIRECTIVE_MARK`], sorted.

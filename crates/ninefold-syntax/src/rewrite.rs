@@ -109,4 +109,3 @@ fn beside(path: &Utf8Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
     file.as_file().sync_data()?;
     Ok(file.into_temp_path())
 }
-

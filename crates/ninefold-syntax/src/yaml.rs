@@ -76,13 +76,18 @@ impl Builder<'_> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
-                let opens_line = || self.source.text().get(..start).is_some_and(|it| it.trim_end_matches(' ').ends_with('\n'));
-// YAML takes it as part of the key, which then lands in the wrong map.
-if is_plain && value.starts_with('\u{a0}') && opens_line() {
-let message = "this is not indented with spaces".to_owned();
-return Err(SyntaxError { message, span: self.source.span(range) });
-}
-let is_null = is_plain
+                let opens_line = || {
+                    self.source
+                        .text()
+                        .get(..start)
+                        .is_some_and(|it| it.trim_end_matches(' ').ends_with('\n'))
+                };
+                // YAML takes it as part of the key, which then lands in the wrong map.
+                if is_plain && value.starts_with('\u{a0}') && opens_line() {
+                    let message = "this is not indented with spaces".to_owned();
+                    return Err(SyntaxError { message, span: self.source.span(range) });
+                }
+                let is_null = is_plain
                     && tag.is_none()
                     && matches!(&**value, "" | "~" | "null" | "Null" | "NULL");
                 let value =

@@ -10,8 +10,8 @@ use std::time::Duration;
 use foldhash::HashMap;
 use ninefold_model::{Catcher, Flow, Given, Identity, Retrier, State, StateKind};
 
+use crate::context::Context;
 use crate::evaluate::{AT_RUN_TIME, Member, Property};
-use crate::translate::Context;
 
 pub(crate) const NO_STATES: &str = "its definition has no states";
 

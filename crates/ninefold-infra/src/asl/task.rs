@@ -4,11 +4,10 @@ use ninefold_model::{GapKind, Given, Pattern, Task};
 
 use super::{Definition, at_run_time};
 use crate::arn::Arn;
+use crate::context::{Named, invocation_type, why_not_found};
 use crate::evaluate::{Member, Property};
-use crate::hops::{invocation_type, why_not_found};
 use crate::remarks::gap;
-use crate::services::{botocore_name, operation_name};
-use crate::translate::Named;
+use crate::services::{botocore_name, upper_first};
 
 impl<'a> Definition<'a> {
     pub(super) fn task(&self, member: &Member<'a>) -> Task {
@@ -78,10 +77,8 @@ impl<'a> Definition<'a> {
         let argument = |key| self.constant(&arguments, key).map(|text| text.to_string());
         let (service, operation) = match (service, action) {
             ("http" | "apigateway", "invoke") => ("http".to_owned(), argument("Method")),
-            ("bedrock", "invokeModel") => {
-                ("bedrock-runtime".to_owned(), Some(operation_name(action)))
-            }
-            _ => (botocore_name(service), Some(operation_name(action))),
+            ("bedrock", "invokeModel") => ("bedrock-runtime".to_owned(), Some(upper_first(action))),
+            _ => (botocore_name(service), Some(upper_first(action))),
         };
         task.resource = match (service.as_str(), action) {
             ("lambda", "invoke") => {

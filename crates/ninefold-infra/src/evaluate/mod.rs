@@ -10,6 +10,7 @@ mod references;
 mod resource;
 mod settings;
 mod shared;
+mod stack;
 mod value;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -35,8 +36,8 @@ use self::shared::Shared;
 pub(crate) use self::shared::{
     DYNAMIC_REFERENCE, Names, reference_in_text, ssm_in_text, stack_output_in_text,
 };
+pub(crate) use self::stack::{Declaration, Stack};
 use self::value::{Dialect, Shape, Value};
-use crate::stack::Stack;
 use crate::template::{Call, Template};
 
 /// How far references may lead on to further references, nesting included.

@@ -6,7 +6,7 @@ use ninefold_model::{Format, FunctionName};
 
 use super::value::Value;
 use super::{Question, Resource, Scope, is_pseudo_parameter};
-use crate::terraform::DEPLOYED_NAME;
+use crate::template::DEPLOYED_NAME;
 
 /// How a type of resource is named.
 pub(crate) struct Naming {

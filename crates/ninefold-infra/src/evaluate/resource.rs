@@ -7,11 +7,9 @@ use ninefold_model::{Format, Identity};
 use ninefold_syntax::{Entry, Node, Span, Value};
 
 use super::value::Dialect;
-use super::{Evaluator, Property, Scope, shortened};
+use super::{Declaration, Evaluator, Property, Scope, shortened};
 use crate::cdk;
-use crate::stack::Declaration;
-use crate::template::Call;
-use crate::terraform::IN_REGISTRY_MODULE;
+use crate::template::{Call, IN_REGISTRY_MODULE};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Resource<'a> {

@@ -6,9 +6,8 @@ use ninefold_model::{Directory, Identity};
 
 use super::markers::{IN_STACK, PSEUDO, sole_placeholder};
 use super::value::{Dialect, Shape, Value};
-use super::{Evaluator, Question, Scope};
+use super::{Declaration, Evaluator, Question, Scope};
 use crate::arn::Arn;
-use crate::stack::Declaration;
 
 /// Opens a value that CloudFormation looks up inside any text.
 pub(crate) const DYNAMIC_REFERENCE: &str = "{{resolve:";

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use ninefold_model::{Given, Identity, Invocation, Sender, Service};
 use ninefold_syntax::Span;
 
-use super::{Link, Linker, invocation_type};
+use super::{Link, Linker};
+use crate::context::{Context, invocation_type};
 use crate::evaluate::{Property, Resource};
-use crate::translate::Context;
 
 /// By deployment and data source name, a place that invokes it without waiting.
 pub(super) type AsynchronousSources = HashMap<(usize, Arc<str>), Span>;

@@ -6,11 +6,11 @@ use ninefold_model::{
 };
 
 use super::feeds::{bus_feed, topic_filter};
-use super::{Link, Linker, invocation_type, remark_outside};
+use super::{Link, Linker};
 use crate::arn::Arn;
+use crate::context::{Named, invocation_type, remark_outside};
 use crate::evaluate::{Property, Resource};
-use crate::services::{botocore_name, delivery_operation, operation_name};
-use crate::translate::Named;
+use crate::services::{botocore_name, delivery_operation, upper_first};
 
 /// The `RetryPolicy` of a rule's or a schedule's target.
 pub(super) fn delivery_policy(target: &Property<'_>) -> DeliveryPolicy {
@@ -112,7 +112,7 @@ impl<'a> Linker<'a> {
     /// `api` is such as `lambda:invoke`, and `request` is what it is called with.
     fn add_universal_target(&mut self, link: &Link, api: &str, request: &Property<'_>) {
         let (service, action) = api.split_once(':').unwrap_or((api, ""));
-        let (service, operation) = (botocore_name(service), operation_name(action));
+        let (service, operation) = (botocore_name(service), upper_first(action));
         let chosen =
             |invocation| link.clone().invoking(Given::Set(invocation, request.span().clone()));
         match (service.as_str(), operation.as_str()) {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use ninefold_model::{GatewayKind, Given, Identity, Invocation, Sender, Target};
 
-use super::{Link, Linker, invocation_type};
+use super::{Link, Linker};
 use crate::arn::{Arn, embedded_names};
+use crate::context::{Named, invocation_type};
 use crate::evaluate::{Property, Resource};
-use crate::services::{botocore_name, operation_name};
-use crate::translate::Named;
+use crate::services::{botocore_name, upper_first};
 
 /// The settings of an integration, which OpenAPI and each type of resource name differently.
 pub(super) struct Integration<'p> {
@@ -181,7 +181,7 @@ impl<'a> Linker<'a> {
         action: Option<&str>,
         integration: &Integration<'_>,
     ) {
-        let (service, operation) = (botocore_name(service), action.map(operation_name));
+        let (service, operation) = (botocore_name(service), action.map(upper_first));
         let invocation = match (service.as_str(), operation.as_deref()) {
             ("stepfunctions", Some("StartExecution")) => Invocation::Asynchronous,
             ("stepfunctions", Some("StartSyncExecution")) => Invocation::Synchronous,

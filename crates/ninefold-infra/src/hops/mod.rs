@@ -22,13 +22,9 @@ use ninefold_model::{
 };
 
 use self::permissions::Principal;
-pub(crate) use self::polling::READS_TABLE;
 use crate::arn::Arn;
-use crate::evaluate::{Property, Resource, Scope};
-use crate::remarks::Remarks;
-use crate::translate::Context;
-
-const OUTSIDE: &str = "is not in the audited files";
+use crate::context::{Context, remark_outside};
+use crate::evaluate::{Property, Resource};
 
 pub(crate) fn link<'a>(context: &'a Context<'a>, resources: &[Resource<'a>], app: &'a mut App) {
     let mut linker = Linker {
@@ -272,28 +268,4 @@ impl<'a> Linker<'a> {
             }
         }
     }
-}
-
-/// Says that what `reference` names, such as a "function", was not found.
-pub(crate) fn remark_outside(remarks: &Remarks, from: &Identity, noun: &str, reference: &Property) {
-    let why = why_not_found(reference.scope, &reference.text().unwrap_or_default());
-    let remedy = (why == OUTSIDE).then_some("audit the template that declares it in the same run");
-    remarks.hop(from, format!("its {noun} {why}"), remedy);
-}
-
-/// Why a name or ARN leads nowhere, worded to follow a subject.
-pub(crate) fn why_not_found(scope: Scope<'_>, reference: &str) -> String {
-    // An ARN's region and account are unknown too, but only the name is searched for.
-    let name = reference.rsplit("/functions/").next().unwrap_or(reference);
-    let name = Arn::parse(name).map_or(name, |arn| arn.resource);
-    scope.unsettled(name).map_or(OUTSIDE.to_owned(), |why| format!("is unknown: {why}"))
-}
-
-/// Each service has its own words for whether the caller waits.
-pub(crate) fn invocation_type(setting: &Property<'_>) -> Given<Invocation> {
-    setting.given("an invocation type", |text| match text.trim_matches('\'') {
-        "Event" | "EVENT" | "FIRE_AND_FORGET" => Some(Invocation::Asynchronous),
-        "RequestResponse" | "REQUEST_RESPONSE" => Some(Invocation::Synchronous),
-        _ => None,
-    })
 }

@@ -5,8 +5,8 @@ use ninefold_model::{
 };
 
 use super::{Link, Linker};
+use crate::context::connectors;
 use crate::evaluate::Resource;
-use crate::translate::connectors;
 
 /// A service as a permission names it, less `.amazonaws.com`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -9,11 +9,12 @@ use ninefold_model::{
 use ninefold_syntax::Span;
 
 use super::feeds::record_filter;
-use super::{Link, Linker, invocation_type};
+use super::{Link, Linker};
 use crate::arn::Arn;
+use crate::context::{Named, destination, invocation_type};
 use crate::evaluate::{Property, Resource};
 use crate::services::{botocore_name, delivery_operation};
-use crate::translate::{Named, destination};
+use crate::template::READS_TABLE;
 
 #[derive(Clone, Copy)]
 pub(super) enum SourceKind {
@@ -36,9 +37,6 @@ impl SourceKind {
         })
     }
 }
-
-/// A property for formats that tell a table's stream from Kinesis, which CloudFormation does not.
-pub(crate) const READS_TABLE: &str = "reads a table";
 
 /// Properties that only one kind of source takes, for a mapping whose source is unknown.
 const MAPPING_TELLS: &[(&str, SourceKind)] = &[

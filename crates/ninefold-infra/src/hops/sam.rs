@@ -12,8 +12,8 @@ use super::feeds::{bus_feed, feed, object_filter, topic_filter};
 use super::gateway::{answers_get, gateway_link};
 use super::polling::{Polled, SourceKind, polling};
 use super::{Link, Linker};
+use crate::context::{Named, published_alias};
 use crate::evaluate::{Member, Property, Resource};
-use crate::translate::{Named, published_alias};
 
 impl<'a> Linker<'a> {
     pub(super) fn sam_resources(&mut self) {

@@ -5,8 +5,9 @@ use std::mem::discriminant;
 use foldhash::HashSet;
 use ninefold_model::{Sender, Service};
 
-use super::{Link, Linker, invocation_type};
+use super::{Link, Linker};
 use crate::arn::Arn;
+use crate::context::invocation_type;
 use crate::evaluate::{Property, Resource};
 
 /// What a path may lead to.

@@ -6,39 +6,20 @@
 
 mod compile;
 mod detect;
+mod naming;
 mod setting;
 mod variables;
-mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use foldhash::HashMap;
-use ninefold_model::{Format, Identity, Problem};
+use ninefold_model::Problem;
 use ninefold_syntax::{Files, Node};
 
 pub(crate) use self::detect::is_program;
 use self::variables::Resolver;
-use crate::formats::Lowered;
 use crate::remarks::{Remarks, problem};
-use crate::template::Template;
-
-/// What a service's stack has that a template does not.
-pub(crate) struct Service {
-    pub(crate) stack_name: String,
-    /// By logical id, what the user calls each generated resource, and in whose terms it is set.
-    labels: HashMap<Arc<str>, (String, Format)>,
-}
-
-impl Service {
-    /// What is under `resources` keeps its logical id, and is set in CloudFormation's terms.
-    pub(crate) fn relabel(&self, id: &str, identity: &mut Identity) {
-        if let Some((label, format)) = self.labels.get(id) {
-            (identity.name, identity.format) = (label.clone(), *format);
-        }
-    }
-}
+use crate::template::{Lowered, Template};
 
 pub(crate) fn read(
     files: &Files,

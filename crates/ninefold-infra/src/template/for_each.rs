@@ -28,13 +28,7 @@ pub(crate) fn expand_loops(
     let mut expander =
         Expander { evaluate, bindings: Vec::new(), growth: Growth::of(MACROS), gaps };
     let root = expander.expand(&template.root, 0)?;
-    Ok(Template {
-        gaps: expander.gaps,
-        format: template.format,
-        unknowns: template.unknowns.clone(),
-        service: template.service.clone(),
-        ..Template::index(template.source.clone(), root, expander.growth.size())
-    })
+    Ok(template.rewritten(root, expander.growth.size(), expander.gaps))
 }
 
 struct Expander<'a> {

@@ -27,11 +27,7 @@ pub(super) fn expand_includes(files: &Files, template: &Template) -> Result<Temp
     Ok(Template {
         has_loops: snippets.any(|snippet| contains(snippet.span.source(), for_each::PREFIX)),
         includes: expander.documents.into_keys().collect(),
-        gaps: expander.gaps,
-        format: template.format,
-        unknowns: template.unknowns.clone(),
-        service: template.service.clone(),
-        ..Template::index(template.source.clone(), root, expander.growth.size())
+        ..template.rewritten(root, expander.growth.size(), expander.gaps)
     })
 }
 

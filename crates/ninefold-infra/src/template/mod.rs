@@ -1,12 +1,13 @@
 //! A template's sections, and the macros that rewrite it before anything is evaluated.
 
 mod call;
-mod detect;
 mod for_each;
 mod growth;
 mod include;
 mod location;
+mod lowered;
 mod packaged;
+mod unrendered;
 
 use std::sync::{Arc, OnceLock};
 
@@ -16,14 +17,13 @@ use ninefold_model::{Format, Gap, Problem};
 use ninefold_syntax::{Entry, Files, Node, Source, Span, Value};
 
 pub(crate) use self::call::{Call, is_macro_key};
-pub use self::detect::may_hold_template;
-pub(crate) use self::detect::{Detected, detect, unrendered};
 pub(crate) use self::for_each::{expand_loops, loop_body};
 pub(crate) use self::growth::Growth;
 pub(crate) use self::location::{Unreadable, local_path, read_document, read_source};
+pub(crate) use self::lowered::{DEPLOYED_NAME, IN_REGISTRY_MODULE, Lowered, READS_TABLE, Service};
 pub(crate) use self::packaged::{is_packaged, without_packaged_copies};
+pub(crate) use self::unrendered::unrendered;
 use crate::remarks::{gap_in_file, problem};
-use crate::serverless::Service;
 
 /// Transforms that are modelled, or that change nothing that is read here.
 const KNOWN_TRANSFORMS: &[&str] =
@@ -81,6 +81,13 @@ impl Template {
         (template.size, template.is_as_written) = (template.size.max(size), false);
         template.has_loops |= template.resources.entries().iter().any(|it| loop_body(it).is_some());
         Ok(template)
+    }
+
+    /// The template that a macro makes of this one.
+    fn rewritten(&self, root: Node, size: usize, gaps: Vec<Gap>) -> Self {
+        let (format, unknowns, service) =
+            (self.format, self.unknowns.clone(), self.service.clone());
+        Self { gaps, format, unknowns, service, ..Self::index(self.source.clone(), root, size) }
     }
 
     fn index(source: Source, root: Node, size: usize) -> Self {

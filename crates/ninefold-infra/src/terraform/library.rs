@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::HashMap;
-use ninefold_syntax::{Files, Node, Source, SyntaxError, map_in_parallel, normalize, parse_json};
+use ninefold_syntax::{Files, Node, Source, SyntaxError, map_in_parallel, normalize};
 
 use super::module::{Module, Refusal};
 use super::registry;
@@ -132,8 +132,7 @@ impl<'a> Library<'a> {
     }
 
     pub(super) fn downloads(&self, root: &Utf8Path) -> Downloads {
-        let source = self.files.read(&root.join(MANIFEST)).ok();
-        let manifest = source.and_then(|source| parse_json(&source).ok());
+        let manifest = self.files.json(&root.join(MANIFEST));
         let listed = manifest.as_ref().and_then(|manifest| manifest.get("Modules"));
         let download = |entry: &Node| {
             let folder = root.join(entry.get("Dir")?.as_str()?.replace('\\', "/"));

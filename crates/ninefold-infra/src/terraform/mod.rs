@@ -4,15 +4,14 @@
 //! the template that would deploy them, with their spans still in the `.tf` files.
 
 mod evaluate;
-mod functions;
 mod library;
 mod lower;
-mod module;
+pub(crate) mod module;
 mod plan;
 mod registry;
-mod syntax;
+mod schema;
+pub(crate) mod syntax;
 mod value;
-pub(crate) mod write;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,14 +22,12 @@ use ninefold_syntax::{Files, Source, Span, limits};
 use self::evaluate::{Evaluator, Inputs, WORKSPACE};
 use self::library::Library;
 use self::lower::Root;
-pub(crate) use self::lower::{DEPLOYED_NAME, IN_REGISTRY_MODULE};
 pub use self::module::is_module_file;
 use self::module::{Module, read_body};
 pub(crate) use self::plan::is_plan;
 use self::syntax::{Attribute, Body};
-use crate::formats::Lowered;
 use crate::remarks::{Remarks, gap_in_file, syntax_problem};
-use crate::template::Template;
+use crate::template::{Lowered, Template};
 
 /// Whether a file gives values to variables.
 pub(crate) fn is_values_file(path: &Utf8Path) -> bool {

@@ -20,28 +20,28 @@ pub fn is_module_file(path: &Utf8Path) -> bool {
 }
 
 #[derive(Default)]
-pub(super) struct Module {
-    pub(super) folder: Utf8PathBuf,
-    pub(super) sources: Vec<Source>,
+pub(crate) struct Module {
+    pub(crate) folder: Utf8PathBuf,
+    pub(crate) sources: Vec<Source>,
     /// It stands in for a module of the registry.
-    pub(super) is_built_in: bool,
-    pub(super) variables: HashMap<Arc<str>, Block>,
-    pub(super) locals: HashMap<Arc<str>, Attribute>,
-    pub(super) outputs: HashMap<Arc<str>, Block>,
+    pub(crate) is_built_in: bool,
+    pub(crate) variables: HashMap<Arc<str>, Block>,
+    pub(crate) locals: HashMap<Arc<str>, Attribute>,
+    pub(crate) outputs: HashMap<Arc<str>, Block>,
     /// Resources, data sources and module calls, in written order.
-    pub(super) declarations: Vec<Arc<Block>>,
-    pub(super) positions: HashMap<String, usize>,
+    pub(crate) declarations: Vec<Arc<Block>>,
+    pub(crate) positions: HashMap<String, usize>,
 }
 
 /// Why a file, and with it its module, is not read. Half of a module would give wrong counts.
 #[derive(Clone)]
-pub(super) enum Refusal {
+pub(crate) enum Refusal {
     Broken(Problem),
     Unrendered(Gap),
 }
 
 /// Reads and parses one file.
-pub(super) fn read_body(files: &Files, path: &Utf8Path) -> Result<(Source, Body), Refusal> {
+pub(crate) fn read_body(files: &Files, path: &Utf8Path) -> Result<(Source, Body), Refusal> {
     let source =
         files.read(path).map_err(|error| Refusal::Broken(read_problem(files, path, &error)))?;
     match syntax::parse(&source) {
@@ -53,7 +53,7 @@ pub(super) fn read_body(files: &Files, path: &Utf8Path) -> Result<(Source, Body)
 
 impl Module {
     /// A folder that has no such files gives a module with no sources.
-    pub(super) fn read(files: &Files, folder: &Utf8Path) -> Result<Self, Refusal> {
+    pub(crate) fn read(files: &Files, folder: &Utf8Path) -> Result<Self, Refusal> {
         let mut paths = files.list(folder);
         paths.retain(|path| is_module_file(path) && !files.is_folder(path));
         // OpenTofu reads `main.tofu` in place of `main.tf`.
@@ -72,7 +72,7 @@ impl Module {
     }
 
     /// What is declared a second time overrides the first, as Terraform lets only override files do.
-    pub(super) fn add(&mut self, source: Source, body: Body) {
+    pub(crate) fn add(&mut self, source: Source, body: Body) {
         self.sources.push(source);
         let mut blocks = body.blocks;
         // Terraform refuses a repeat within one file. Merging each would take quadratic time.
@@ -111,15 +111,15 @@ impl Module {
         }
     }
 
-    pub(super) fn declaration(&self, address: &str) -> Option<&Arc<Block>> {
+    pub(crate) fn declaration(&self, address: &str) -> Option<&Arc<Block>> {
         self.positions.get(address).map(|&at| &self.declarations[at])
     }
 
-    pub(super) fn calls(&self) -> impl Iterator<Item = &Arc<Block>> {
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &Arc<Block>> {
         self.declarations.iter().filter(|block| &*block.kind == "module")
     }
 
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.sources.iter().map(|source| source.text().len()).sum()
     }
 }

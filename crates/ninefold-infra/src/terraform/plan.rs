@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use memchr::memmem;
 use ninefold_syntax::{Entry, Node, Source, Span, SyntaxError, Value, limits, parse_json};
 
-use super::lower::schema;
 use super::module::Module;
 use super::syntax::{Attribute, Block, Body, Expr, Form, Step, literal};
+use crate::terraform::schema;
 
 /// Arguments that hold nothing but a link, so that one reference in them is their whole value.
 const LINKS: [&str; 19] = [
@@ -44,12 +44,17 @@ const OF_STREAMS: [&str; 5] = [
 ];
 
 pub(crate) fn is_plan(source: &Source) -> bool {
-const KEYS: [&str; 2] = ["format_version", "terraform_version"];
-let text = source.text();
-let has_keys = |text: &str| KEYS.iter().all(|key| memmem::find(text.as_bytes(), key.as_bytes()).is_some());
-// Terraform prints them first, which tells a broken plan too, but `jq -S` moves them.
-let is_sorted = || has_keys(text) && parse_json(source).is_ok_and(|root| KEYS.iter().all(|key| root.get(key).is_some()));
-text.trim_start().starts_with('{') && (has_keys(&text[..text.floor_char_boundary(128)]) || is_sorted())
+    const KEYS: [&str; 2] = ["format_version", "terraform_version"];
+    let text = source.text();
+    let has_keys =
+        |text: &str| KEYS.iter().all(|key| memmem::find(text.as_bytes(), key.as_bytes()).is_some());
+    // Terraform prints them first, which tells a broken plan too, but `jq -S` moves them.
+    let is_sorted = || {
+        has_keys(text)
+            && parse_json(source).is_ok_and(|root| KEYS.iter().all(|key| root.get(key).is_some()))
+    };
+    text.trim_start().starts_with('{')
+        && (has_keys(&text[..text.floor_char_boundary(128)]) || is_sorted())
 }
 
 /// One instance of a module, with its configuration if this is a plan.

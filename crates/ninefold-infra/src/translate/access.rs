@@ -10,9 +10,8 @@ use ninefold_model::{
 use ninefold_syntax::Span;
 
 use super::statements::{PolicyReader, allow};
-use super::{Catalog, Named, connectors};
-use crate::evaluate::{Property, Resource};
-use crate::stack::Declaration;
+use crate::context::{Catalog, Named, connectors};
+use crate::evaluate::{Declaration, Property, Resource};
 
 /// Whose permissions count.
 #[derive(Clone)]

@@ -2,12 +2,12 @@
 
 use std::cell::LazyCell;
 
-use ninefold_model::{App, Depositor, Destination, FailureRoute, FunctionId, QueueId};
+use ninefold_model::{App, Depositor, FailureRoute, FunctionId, QueueId};
 use ninefold_syntax::Span;
 
 use super::access::{Access, Writer};
-use super::{Catalog, Named};
 use crate::arn::Arn;
+use crate::context::{Catalog, Named, destination};
 use crate::evaluate::{Property, Resource};
 
 const ON_FAILURE: &str = "DestinationConfig.OnFailure.Destination";
@@ -19,11 +19,6 @@ struct Setting<'a> {
     writer: Writer<'a>,
     /// The SAM event that it is in.
     event: Option<Span>,
-}
-
-/// The destination whose ARN a setting holds, if it is set.
-pub(crate) fn destination(arn: &Property<'_>) -> Option<Destination> {
-    Some(Destination { arn: arn.string().filter(|arn| !arn.is_empty())?, span: arn.span().clone() })
 }
 
 pub(super) fn add_routes<'a>(catalog: &Catalog<'a>, resources: &[Resource<'a>], app: &mut App) {

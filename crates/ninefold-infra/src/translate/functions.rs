@@ -6,9 +6,9 @@ use ninefold_model::{App, AsyncSettings, Destination, Function, FunctionName, Gi
 use ninefold_syntax::Span;
 
 use super::grants::Grants;
-use super::{Context, Named, destination, programs};
+use super::programs;
+use crate::context::{Context, Named, destination, published_alias, remark_outside};
 use crate::evaluate::{Property, Resource};
-use crate::hops::remark_outside;
 
 pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resource<'_>) -> Function {
     let identity = resource.identity();
@@ -32,12 +32,6 @@ pub(super) fn function(context: &Context<'_>, grants: &Grants, resource: Resourc
         granted_services: grants.of_function(&context.catalog, resource, &identity),
         ..Function::new(identity, resource.deployed_name().to_string(), host, program)
     }
-}
-
-/// The alias that SAM points a function's events and settings at.
-pub(crate) fn published_alias(function: Resource<'_>) -> Option<String> {
-    let alias = function.get("AutoPublishAlias").text();
-    alias.filter(|alias| !alias.is_empty()).map(|alias| alias.to_string())
 }
 
 fn host_and_timeout(resource: Resource<'_>) -> (Host, Given<Duration>) {

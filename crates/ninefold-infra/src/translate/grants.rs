@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use ninefold_model::Identity;
 
-use super::{Catalog, Named, connectors};
-use crate::evaluate::{Property, Resource};
+use crate::context::{Catalog, Named, connectors};
+use crate::evaluate::{Declaration, Property, Resource};
 use crate::services::botocore_name;
-use crate::stack::Declaration;
 
 type Services = BTreeSet<String>;
 

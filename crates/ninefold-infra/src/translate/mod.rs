@@ -1,10 +1,7 @@
 //! Turns the resources of every stack into the model's functions, workflows, queues and triggers.
 
 mod access;
-mod catalog;
-mod connectors;
 mod dead_letters;
-mod documents;
 mod functions;
 mod grants;
 mod images;
@@ -19,23 +16,12 @@ use foldhash::HashSet;
 use ninefold_model::{App, GapKind};
 use ninefold_syntax::Files;
 
-pub(crate) use self::catalog::{Catalog, Named};
-pub(crate) use self::connectors::connectors;
-pub(crate) use self::dead_letters::destination;
-pub(crate) use self::documents::Documents;
-pub(crate) use self::functions::published_alias;
 use self::grants::Grants;
 use crate::cdk::Assemblies;
+use crate::context::{Catalog, Context, Documents, Named};
 use crate::evaluate::{Evaluator, Resource};
 use crate::hops;
 use crate::remarks::{Remarks, gap};
-
-/// What every translator may consult.
-pub(crate) struct Context<'a> {
-    pub(crate) catalog: Catalog<'a>,
-    pub(crate) documents: Documents<'a>,
-    pub(crate) remarks: &'a Remarks,
-}
 
 pub(crate) fn translate<'a>(
     evaluator: &'a Evaluator<'a>,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use ninefold_model::{Bundler, Code, Host, Identity, Program, Text};
 
-use super::{Context, Named, images};
+use super::images;
+use crate::context::{Context, Named};
 use crate::evaluate::{Property, Resource};
 
 pub(super) fn program(

@@ -2,7 +2,7 @@
 
 use ninefold_model::{Given, Inbox, Queue, Redrive, Topic};
 
-use super::destination;
+use crate::context::destination;
 use crate::evaluate::{Property, Resource};
 
 pub(super) fn queue(resource: Resource<'_>) -> Queue {

@@ -5,7 +5,7 @@
 use ninefold_model::{IamPolicy, Identity, Statement};
 use ninefold_syntax::Span;
 
-use super::{Catalog, Named};
+use crate::context::{Catalog, Named};
 use crate::evaluate::{Property, Resource};
 
 /// IAM's size limits leave room for fewer, and each use of a policy goes through all of it.

@@ -2,9 +2,8 @@
 
 use ninefold_model::{Flow, Given, Workflow};
 
-use super::Context;
-use super::documents::parse_with_placeholders;
 use crate::asl::{Definition, NO_STATES};
+use crate::context::{Context, parse_with_placeholders};
 use crate::evaluate::{Property, Resource};
 use crate::remarks::syntax_problem;
 

@@ -1,9 +1,11 @@
 //! Turns changes of setting into edits of the files that declare an application.
 
 mod cdk;
-pub(crate) mod cloudformation;
+mod cloudformation;
 mod generated;
 mod numbers;
+mod serverless;
+mod terraform;
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -15,41 +17,41 @@ use ninefold_syntax::{Edit, Files, Node, Patch, Source, Span};
 
 use self::cloudformation::Template;
 use self::generated::Author;
-use crate::terraform::write::{self as terraform, Folder};
+use self::terraform::Folder;
 
-pub(crate) const ALARM_DESCRIPTION: &str = "Events have run out of retries and wait in this queue";
-pub(crate) const ALIAS_IS_ELSEWHERE: &str =
+const ALARM_DESCRIPTION: &str = "Events have run out of retries and wait in this queue";
+const ALIAS_IS_ELSEWHERE: &str =
     "the alias or version that is invoked is not declared by name beside the function";
-pub(crate) const KAFKA_NEEDS_POLLERS: &str =
+const KAFKA_NEEDS_POLLERS: &str =
     "a Kafka mapping takes these settings only in provisioned mode, which is billed by the poller";
 
 /// Writes nothing itself, and parses only the files that it is asked to change.
 pub struct Writer<'a> {
-    pub(crate) app: &'a App,
-    pub(crate) files: &'a Files,
+    app: &'a App,
+    files: &'a Files,
     trees: &'a [Node],
     root: &'a Utf8Path,
     authors: RefCell<HashMap<Utf8PathBuf, Author>>,
     templates: Parsed<Template>,
-    pub(crate) modules: Parsed<Folder>,
+    modules: Parsed<Folder>,
     /// The declarations that stand for more than one resource.
     repeated: OnceCell<HashSet<&'a Span>>,
 }
 
 /// Each file or folder is parsed once, however many changes it gets.
-pub(crate) struct Parsed<T>(RefCell<HashMap<Utf8PathBuf, Result<Rc<T>, Unwritten>>>);
+struct Parsed<T>(RefCell<HashMap<Utf8PathBuf, Result<Rc<T>, Unwritten>>>);
 
 /// The edits for some changes, as they are put together.
-pub(crate) struct Draft<'w, 'a> {
-    pub(crate) writer: &'w Writer<'a>,
-    pub(crate) patch: Patch,
-    pub(crate) hcl: terraform::Patch,
-    pub(crate) edits: Vec<Edit>,
+struct Draft<'w, 'a> {
+    writer: &'w Writer<'a>,
+    patch: Patch,
+    hcl: terraform::Patch,
+    edits: Vec<Edit>,
     /// Where the async settings are that these changes move to each alias.
     moved: HashMap<(FunctionId, &'w Option<String>), &'w Span>,
 }
 
-pub(crate) type Written<T = ()> = Result<T, Unwritten>;
+type Written<T = ()> = Result<T, Unwritten>;
 
 impl<'a> Writer<'a> {
     /// `root` is the repository.
@@ -97,7 +99,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Any file of YAML or JSON.
-    pub(crate) fn template(&self, source: &Source) -> Written<Rc<Template>> {
+    fn template(&self, source: &Source) -> Written<Rc<Template>> {
         let is_its = |tree: &&Node| tree.span.source().path().as_str() == source.path().as_str();
         self.templates.get(source.path(), || Template::of(source, self.trees.iter().find(is_its)))
     }
@@ -108,7 +110,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Fails unless a person wrote the file, and it can be written back as it was read.
-    pub(crate) fn check_file(&self, source: &Source) -> Written {
+    fn check_file(&self, source: &Source) -> Written {
         let why = match self.author(source) {
             Author::Person => return Ok(()),
             Author::Cdk | Author::Tool => {
@@ -120,7 +122,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Fails unless a declaration may be edited, and stands for this resource alone.
-    pub(crate) fn check(&self, resource: &Identity) -> Written {
+    fn check(&self, resource: &Identity) -> Written {
         self.check_file(resource.span.source())?;
         match self.repeated.get_or_init(|| repeated(self.app)).contains(&resource.span) {
             true => Err(Unwritten::because(format!(
@@ -139,11 +141,7 @@ impl<T> Default for Parsed<T> {
 }
 
 impl<T> Parsed<T> {
-    pub(crate) fn get(
-        &self,
-        path: &Utf8Path,
-        parse: impl FnOnce() -> Written<T>,
-    ) -> Written<Rc<T>> {
+    fn get(&self, path: &Utf8Path, parse: impl FnOnce() -> Written<T>) -> Written<Rc<T>> {
         let mut all = self.0.borrow_mut();
         all.entry(path.to_owned()).or_insert_with(|| parse().map(Rc::new)).clone()
     }
@@ -168,7 +166,7 @@ impl<'a> Draft<'_, 'a> {
     }
 
     /// The settings that will cover an alias, or `$LATEST`, once the changes are made.
-    pub(crate) fn async_settings(
+    fn async_settings(
         &self,
         id: FunctionId,
         qualifier: &Option<String>,
@@ -209,20 +207,20 @@ fn instance(identity: &Identity) -> (usize, &str) {
 }
 
 /// A dead-letter queue must be of its source's type.
-pub(crate) fn is_fifo(queue: &Queue) -> Written<bool> {
+fn is_fifo(queue: &Queue) -> Written<bool> {
     let why =
         "whether the queue is FIFO is settled at deployment, and its dead-letter queue must match";
     queue.inbox.fifo_if_known().ok_or_else(|| Unwritten::because(why))
 }
 
-pub(crate) fn role_is_elsewhere(sender: &str) -> String {
+fn role_is_elsewhere(sender: &str) -> String {
     format!(
         "the role of {sender} is not declared beside it, so it can't be given leave to send to a new queue"
     )
 }
 
 /// The first of `Name`, `Name2` and so on that is free.
-pub(crate) fn fresh_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+fn fresh_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{wanted}{number}"));
     let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
     names.find(|name| !is_taken(name)).unwrap_or_default()

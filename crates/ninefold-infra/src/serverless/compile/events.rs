@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::functions::Function;
-use super::naming::{alphanumeric, normalized};
 use super::roles::{Grant, allow};
 use super::{Compiler, Generated};
+use crate::serverless::naming::{alphanumeric, normalized};
 use crate::serverless::setting::Setting;
 
 /// What an event starts.

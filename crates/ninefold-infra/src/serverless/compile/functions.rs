@@ -4,11 +4,11 @@ use ninefold_model::Problem;
 use ninefold_syntax::Node;
 
 use super::events::Owner;
-use super::naming::normalized;
 use super::packaging::Packaging;
 use super::roles::{Grant, Roles};
 use super::{Compiler, Generated, merge};
 use crate::remarks::problem;
+use crate::serverless::naming::normalized;
 use crate::serverless::setting::Setting;
 
 #[derive(Clone)]

@@ -1,9 +1,9 @@
 //! The routes and authorizers of REST, HTTP and WebSocket APIs.
 
 use super::events::Event;
-use super::naming::{attribute_owner, method_id, normalized};
 use super::{Compiler, Generated};
 use crate::evaluate::reference_in_text;
+use crate::serverless::naming::{attribute_owner, method_id, normalized};
 use crate::serverless::setting::Setting;
 
 const WEB_SOCKET_API: &str = "WebsocketsApi";

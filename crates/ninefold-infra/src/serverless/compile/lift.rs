@@ -4,34 +4,15 @@ use ninefold_model::{Format, Problem};
 use ninefold_syntax::{Entry, Node, Value};
 
 use super::events::Owner;
-use super::naming::normalized;
 use super::roles::Roles;
 use super::{Compiler, Generated, merge};
+use crate::serverless::naming::{dead_letter_id, normalized, queue_id};
 use crate::serverless::setting::Setting;
 
 /// What Lift takes a worker's timeout to be, whatever `provider.timeout` says.
 const WORKER_SECONDS: u64 = 6;
 const VISIBILITY_FACTOR: u64 = 6;
 const FOURTEEN_DAYS: &str = "1209600";
-
-fn queue_id(construct: &str) -> String {
-    format!("{}LiftQueue", normalized(construct))
-}
-
-fn dead_letter_id(construct: &str) -> String {
-    format!("{}LiftDlq", normalized(construct))
-}
-
-/// What a reference names to get `${construct:address}`.
-pub(in crate::serverless) fn construct_attribute(address: &str) -> Option<String> {
-    Some(match address.split_once('.')? {
-        (construct, "queueUrl") => queue_id(construct),
-        (construct, "queueArn") => queue_id(construct) + ".Arn",
-        (construct, "dlqUrl") => dead_letter_id(construct),
-        (construct, "dlqArn") => dead_letter_id(construct) + ".Arn",
-        _ => return None,
-    })
-}
 
 impl Compiler<'_, '_> {
     /// Gives the service's functions with the workers that its constructs declare.

@@ -5,7 +5,6 @@ mod functions;
 mod http;
 mod lift;
 mod merge;
-mod naming;
 mod packaging;
 mod polled;
 mod roles;
@@ -18,14 +17,12 @@ use ninefold_model::{Format, Gap, GapKind, Problem};
 use ninefold_syntax::{Entry, Files, Node, Span, Value};
 
 use self::functions::Function;
-pub(super) use self::lift::construct_attribute;
 use self::packaging::Packaging;
 use self::roles::Roles;
-use super::Service;
 use super::setting::Setting;
 use super::variables::Resolver;
 use crate::remarks::{gap, problem};
-use crate::template::{Growth, Template};
+use crate::template::{Growth, Service, Template};
 
 /// Plugins that change what is audited in ways that are not modelled, and what each adds.
 const UNREAD_PLUGINS: [(&str, &str); 4] = [

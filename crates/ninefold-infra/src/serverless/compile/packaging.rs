@@ -4,10 +4,9 @@ use camino::Utf8Path;
 use ninefold_model::Problem;
 use ninefold_syntax::{Files, normalize};
 
-use super::naming::normalized;
 use super::{Compiler, Generated};
+use crate::serverless::naming::normalized;
 use crate::serverless::setting::Setting;
-use crate::template::read_document;
 
 const TYPESCRIPT: [&str; 4] = ["ts", "cts", "mts", "tsx"];
 
@@ -148,7 +147,7 @@ impl<'a> Packaging<'a> {
 
 /// v4 bundles the SDK only if the service lists some part of it as a dependency.
 fn depends_on_sdk(files: &Files, folder: &Utf8Path) -> bool {
-    let manifest = read_document(files, &folder.join("package.json")).ok();
+    let manifest = files.json(&folder.join("package.json"));
     let listed = manifest.as_ref().and_then(|manifest| manifest.get("dependencies"));
     listed.is_some_and(|it| it.entries().iter().any(|entry| entry.key.starts_with("@aws-sdk/")))
 }

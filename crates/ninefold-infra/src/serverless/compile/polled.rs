@@ -2,10 +2,11 @@
 
 use super::Compiler;
 use super::events::Event;
-use super::naming::{alphanumeric, source_token, upper_first};
 use super::roles::Grant;
-use crate::hops::READS_TABLE;
+use crate::serverless::naming::{alphanumeric, source_token};
 use crate::serverless::setting::Setting;
+use crate::services::upper_first;
+use crate::template::READS_TABLE;
 
 impl Compiler<'_, '_> {
     pub(super) fn add_queue_mapping(&mut self, event: &Event<'_>) {

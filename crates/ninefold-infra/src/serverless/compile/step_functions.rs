@@ -4,8 +4,8 @@ use ninefold_model::Problem;
 use ninefold_syntax::{Entry, Node, Value};
 
 use super::events::Owner;
-use super::naming::{attribute_owner, normalized};
 use super::{Compiler, Generated};
+use crate::serverless::naming::{attribute_owner, normalized};
 use crate::serverless::setting::Setting;
 
 impl Compiler<'_, '_> {

@@ -7,7 +7,7 @@ use ninefold_syntax::{Node, Span, Value, normalize};
 use super::syntax::Lookup;
 use super::{Found, Missing, Resolver, traced};
 use crate::evaluate::{reference_in_text, ssm_in_text, stack_output_in_text};
-use crate::serverless::compile::construct_attribute;
+use crate::serverless::naming::construct_attribute;
 use crate::template::{Unreadable, local_path, read_document, read_source};
 
 const COMPOSE_FILES: [&str; 2] = ["serverless-compose.yml", "serverless-compose.yaml"];

@@ -8,7 +8,7 @@ use ninefold_model::FunctionName;
 use super::{Evaluator, Instance, Question};
 use crate::arn;
 use crate::evaluate::{PSEUDO, naming};
-use crate::terraform::lower::schema;
+use crate::terraform::schema;
 use crate::terraform::value::{Field, Kind, Outcome, Value};
 
 /// What is asked of a whole resource that is passed on as an object.

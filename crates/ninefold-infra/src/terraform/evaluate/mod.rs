@@ -3,9 +3,11 @@
 mod attributes;
 mod compare;
 mod expressions;
+mod functions;
 mod instances;
 mod policy_document;
 mod references;
+mod reshape;
 mod unknowns;
 mod variables;
 
@@ -18,7 +20,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::HashMap;
 use ninefold_syntax::{Span, limits, normalize};
 
-pub(super) use self::compare::equals;
+use self::compare::equals;
+pub(super) use self::functions::whole_file;
 pub(super) use self::instances::Instance;
 pub(super) use self::references::WORKSPACE;
 pub(super) use self::variables::Inputs;

@@ -1,7 +1,7 @@
 //! `aws_iam_policy_document`, as far as what a statement allows or denies goes.
 
 use super::Evaluator;
-use crate::terraform::lower::schema::{Property, blocks, renamed, same};
+use crate::terraform::schema::{Property, blocks, renamed, same};
 use crate::terraform::value::{Field, Kind, Outcome, Value};
 
 const PRINCIPAL: &[Property] = &[same("identifiers")];

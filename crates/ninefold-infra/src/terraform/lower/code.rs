@@ -6,8 +6,7 @@ use camino::Utf8PathBuf;
 use foldhash::HashMap;
 
 use super::Lowering;
-use crate::terraform::evaluate::Evaluator;
-use crate::terraform::functions::whole_file;
+use crate::terraform::evaluate::{Evaluator, whole_file};
 use crate::terraform::value::Value;
 
 /// The types that make a package or upload one.

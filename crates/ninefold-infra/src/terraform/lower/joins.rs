@@ -6,12 +6,11 @@ use foldhash::HashMap;
 use ninefold_model::name_in_arn;
 
 use super::code::Packages;
-use super::invokers::RULE;
-use super::schema::{POLICY, Property, json, same};
 use super::{Lowering, set};
+use crate::context::Named;
 use crate::terraform::evaluate::Instance;
+use crate::terraform::schema::{POLICY, Property, RULE, json, same};
 use crate::terraform::value::{Field, Kind, Value};
-use crate::translate::Named;
 
 const RULES: &str = "aws_cloudwatch_event_rule";
 

@@ -1,12 +1,10 @@
 //! Lowers a root module to the template that would deploy the same resources.
 
 mod code;
-mod invokers;
 mod joins;
 mod nodes;
-mod reshape;
-pub(super) mod schema;
 mod special;
+mod switched;
 
 use std::collections::BTreeSet;
 
@@ -18,16 +16,11 @@ use self::joins::Joins;
 use self::nodes::{Writer, entry, map};
 use super::evaluate::{Evaluator, Instance};
 use super::library::Missing;
-use super::registry;
+use super::schema;
 use super::syntax::Block;
 use super::value::{Field, Kind, Value};
 use crate::remarks::{gap, problem};
-use crate::template::Template;
-
-/// Stands beside a lowered resource's `Type`, as references to it have been evaluated already.
-pub(crate) const DEPLOYED_NAME: &str = "DeployedName";
-/// Stands beside the `Type` of a resource that a built-in module declares.
-pub(crate) const IN_REGISTRY_MODULE: &str = "InRegistryModule";
+use crate::template::{DEPLOYED_NAME, IN_REGISTRY_MODULE, Template};
 
 /// What a root module declares.
 pub(super) struct Root {
@@ -85,7 +78,7 @@ impl Lowering<'_> {
             }
             match self.evaluator.called(id, &instance) {
                 Ok(inner) => {
-                    self.switched_inputs.extend(registry::switched_inputs(
+                    self.switched_inputs.extend(switched::switched_inputs(
                         self.evaluator,
                         id,
                         inner,

@@ -1,10 +1,9 @@
 //! Properties whose shape differs from Terraform's by more than a table can say.
 
-use super::invokers::IOT_ACTION;
 use super::joins::Joins;
-use super::schema::{Form, same};
 use super::{Lowering, set};
 use crate::terraform::evaluate::Instance;
+use crate::terraform::schema::{Form, IOT_ACTION, same};
 use crate::terraform::value::{Fault, Field, Kind, Value};
 
 /// A bucket's notifications: the block, its receiver, and what CloudFormation calls the list.

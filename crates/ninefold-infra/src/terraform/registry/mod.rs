@@ -5,10 +5,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ninefold_model::SwitchedInput;
 use ninefold_syntax::Source;
 
-use super::evaluate::Evaluator;
 use super::module::Module;
 use super::syntax::parse;
 
@@ -21,11 +19,6 @@ const MODULES: [(&str, &str); 4] = [
     ("sqs", include_str!("sqs.hcl")),
     ("step-functions", include_str!("step-functions.hcl")),
 ];
-
-/// The Lambda module passes these inputs on only if its switch is on.
-const SWITCHED: [&str; 3] =
-    ["maximum_retry_attempts", "maximum_event_age_in_seconds", "destination_on_failure"];
-const SWITCH: &str = "create_async_event_config";
 
 /// The module at a registry's address or a Git URL, whatever its version. A submodule is another.
 pub(super) fn find(source: &str) -> Option<Arc<Module>> {
@@ -42,24 +35,4 @@ pub(super) fn find(source: &str) -> Option<Arc<Module>> {
         Some(Arc::new(module))
     };
     PARSED[at].get_or_init(read).clone()
-}
-
-/// The switched inputs that a call passes to the module that is its scope.
-pub(super) fn switched_inputs(
-    evaluator: &Evaluator<'_>,
-    call: usize,
-    scope: usize,
-) -> Vec<SwitchedInput> {
-    if !evaluator.scope(scope).module.is_built_in {
-        return Vec::new();
-    }
-    let is_off = matches!(evaluator.variable(scope, SWITCH).flag(), Ok(false));
-    let passed = |name: &'static str| {
-        let input = evaluator.argument(call, name)?;
-        let [_, span] =
-            input.written.filter(|_| input.value.options().iter().all(|it| !it.is_null()))?;
-        let module = evaluator.instance(call).header.clone();
-        Some(SwitchedInput { module, name, span, switch: SWITCH, is_off })
-    };
-    SWITCHED.into_iter().filter_map(passed).collect()
 }

@@ -5,43 +5,43 @@ mod native;
 
 use std::sync::Arc;
 
-pub(super) use hcl_edit::expr::BinaryOperator as Operator;
+pub(crate) use hcl_edit::expr::BinaryOperator as Operator;
 use ninefold_syntax::{Source, Span, SyntaxError};
 
 pub(super) use self::json::literal;
 pub(super) use self::native::{parse_expression, parse_template};
 
 #[derive(Clone, Default)]
-pub(super) struct Body {
-    pub(super) attributes: Vec<Attribute>,
-    pub(super) blocks: Vec<Block>,
+pub(crate) struct Body {
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) blocks: Vec<Block>,
 }
 
 #[derive(Clone)]
-pub(super) struct Attribute {
-    pub(super) name: Arc<str>,
-    pub(super) name_span: Span,
-    pub(super) value: Expr,
+pub(crate) struct Attribute {
+    pub(crate) name: Arc<str>,
+    pub(crate) name_span: Span,
+    pub(crate) value: Expr,
 }
 
 #[derive(Clone)]
-pub(super) struct Block {
-    pub(super) kind: Arc<str>,
-    pub(super) labels: Vec<Arc<str>>,
+pub(crate) struct Block {
+    pub(crate) kind: Arc<str>,
+    pub(crate) labels: Vec<Arc<str>>,
     /// Its keyword and labels.
-    pub(super) header: Span,
-    pub(super) extent: Span,
-    pub(super) body: Body,
+    pub(crate) header: Span,
+    pub(crate) extent: Span,
+    pub(crate) body: Body,
 }
 
 #[derive(Clone)]
-pub(super) struct Expr {
-    pub(super) form: Form,
-    pub(super) span: Span,
+pub(crate) struct Expr {
+    pub(crate) form: Form,
+    pub(crate) span: Span,
 }
 
 #[derive(Clone)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Null,
     Bool(bool),
     Number(f64),
@@ -65,7 +65,7 @@ pub(super) enum Form {
 }
 
 #[derive(Clone)]
-pub(super) enum Step {
+pub(crate) enum Step {
     Attribute(Arc<str>),
     Index(Expr),
     /// `[*]`, which takes all the steps after it.
@@ -75,55 +75,55 @@ pub(super) enum Step {
 }
 
 #[derive(Clone)]
-pub(super) struct Call {
-    pub(super) name: String,
-    pub(super) arguments: Vec<Expr>,
+pub(crate) struct Call {
+    pub(crate) name: String,
+    pub(crate) arguments: Vec<Expr>,
     /// The last argument is followed by `...`.
-    pub(super) expands: bool,
+    pub(crate) expands: bool,
 }
 
 #[derive(Clone)]
-pub(super) struct For {
-    pub(super) key_name: Option<Arc<str>>,
-    pub(super) value_name: Arc<str>,
-    pub(super) collection: Expr,
+pub(crate) struct For {
+    pub(crate) key_name: Option<Arc<str>>,
+    pub(crate) value_name: Arc<str>,
+    pub(crate) collection: Expr,
     /// Set if it makes an object.
-    pub(super) key: Option<Expr>,
-    pub(super) value: Expr,
-    pub(super) groups: bool,
-    pub(super) condition: Option<Expr>,
+    pub(crate) key: Option<Expr>,
+    pub(crate) value: Expr,
+    pub(crate) groups: bool,
+    pub(crate) condition: Option<Expr>,
 }
 
 impl Body {
-    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| &*attribute.name == name)
     }
 
     /// An attribute that is written as a plain string.
-    pub(super) fn text(&self, name: &str) -> Option<&str> {
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
         self.attribute(name)?.value.as_word()
     }
 }
 
 impl Attribute {
     /// Its name and value.
-    pub(super) fn span(&self) -> Span {
+    pub(crate) fn span(&self) -> Span {
         self.name_span.through(&self.value.span)
     }
 }
 
 impl Block {
-    pub(super) fn label(&self, at: usize) -> &str {
+    pub(crate) fn label(&self, at: usize) -> &str {
         self.labels.get(at).map_or("", |label| label)
     }
 
     /// The name of the blocks that it stands for, be it dynamic or not.
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         if &*self.kind == "dynamic" { self.label(0) } else { &self.kind }
     }
 
     /// How a resource, a data source or a module call is referred to in its module.
-    pub(super) fn address(&self) -> String {
+    pub(crate) fn address(&self) -> String {
         match (&*self.kind, &self.labels[..]) {
             // A plan has each instance under an address of its own.
             (_, [_, _, address]) => address.to_string(),
@@ -135,7 +135,7 @@ impl Block {
 
 impl Expr {
     /// A string or a bare name.
-    pub(super) fn as_word(&self) -> Option<&str> {
+    pub(crate) fn as_word(&self) -> Option<&str> {
         match &self.form {
             Form::Text(word) | Form::Name(word) => Some(word),
             _ => None,

@@ -15,7 +15,7 @@ fn windows(text: &str) -> String {
 }
 
 const WAYS: [Save; 4] = [
-|text| text.replace('\n', "\r").into_bytes(),
+    |text| text.replace('\n', "\r").into_bytes(),
     |text| windows(text).into_bytes(),
     // What PowerShell's `>` writes.
     |text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -85,7 +85,9 @@ fn a_file_in_a_legacy_encoding_is_read_and_never_rewritten() {
 
 #[test]
 fn what_looks_right_in_an_editor_and_is_not_says_why() {
-    let wide = |width| Vec::from_iter(QUEUE.bytes().flat_map(|byte| [byte, 0, 0, 0].into_iter().take(width)));
+    let wide = |width| {
+        Vec::from_iter(QUEUE.bytes().flat_map(|byte| [byte, 0, 0, 0].into_iter().take(width)))
+    };
     for (bytes, cause) in [
         (wide(2), "neither UTF-8 nor UTF-16 with a byte order mark"),
         ([b"\xff\xfe\0\0".to_vec(), wide(4)].concat(), "neither UTF-8 nor UTF-16 with"),

@@ -139,3 +139,15 @@ fn no_mutant_panics_or_is_broken_by_its_fix() {
     assert_eq!(failed, [0; 0]);
     assert!(fixed >= seeds.count() / 8, "only {fixed} mutants reached the writers");
 }
+
+#[test]
+fn a_block_whose_name_terraform_refuses_is_left_alone() {
+    let project = copy_of(&fixture("fixes/terraform"));
+    let text = fs::read_to_string(project.path().join("main.tf")).unwrap();
+    let project = project.with("main.tf", text.replace("\"forwarding\" {", "\"for}warding\" {"));
+    let printed = super::run(&project, "fix").stdout;
+    assert!(
+        printed.contains("a name that Terraform refuses") && !printed.contains("unreadable"),
+        "{printed}"
+    );
+}

@@ -12,7 +12,7 @@ use crate::remarks::{Remarks, syntax_problem};
 use crate::template::{Unreadable, local_path, read_source};
 
 pub(crate) struct Documents<'a> {
-    pub(super) files: &'a Files,
+    pub(crate) files: &'a Files,
     assemblies: &'a Assemblies<'a>,
     remarks: &'a Remarks,
     parsed: RefCell<HashMap<Utf8PathBuf, Result<Node, Unreadable>>>,
@@ -21,7 +21,7 @@ pub(crate) struct Documents<'a> {
 }
 
 impl<'a> Documents<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         files: &'a Files,
         assemblies: &'a Assemblies<'a>,
         remarks: &'a Remarks,
@@ -108,7 +108,7 @@ impl<'a> Documents<'a> {
 }
 
 /// Parses a document that is valid only once its `${placeholders}` have been replaced.
-pub(super) fn parse_with_placeholders(source: &Source) -> Result<Node, SyntaxError> {
+pub(crate) fn parse_with_placeholders(source: &Source) -> Result<Node, SyntaxError> {
     let quoted = quote_bare_placeholders(source.text());
     if quoted.len() == source.text().len() || !quoted.trim_start().starts_with('{') {
         return parse_document(source);

@@ -1,6 +1,6 @@
-//! The rows of [`schema`](super::schema) for what starts a function or a workflow.
+//! The rows of the schema for what starts a function or a workflow.
 
-use super::schema::{Form, Property, Row, block, blocks, group, json, renamed, row, same};
+use super::{Form, Property, Row, block, blocks, group, json, renamed, row, same};
 
 const RETRIES: Property = same("maximum_retry_attempts");
 const EVENT_AGE: Property = same("maximum_event_age_in_seconds");
@@ -21,7 +21,7 @@ const POLLING: &[Property] = &[
 ];
 
 /// A rule's own settings, which each of its targets is given.
-pub(super) const RULE: &[Property] = &[
+pub(crate) const RULE: &[Property] = &[
     same("schedule_expression"),
     json("", "event_pattern"),
     same("event_bus_name"),
@@ -47,14 +47,14 @@ const AUTHORIZER: Property = block("lambda_authorizer_config", &[same("authorize
 const BALANCED: &[Property] = &[blocks("Targets", "", &[renamed("Id", "target_id")])];
 
 /// An IoT rule has these as blocks of its own, and again in its `error_action`.
-pub(super) const IOT_ACTION: &[Property] = &[
+pub(crate) const IOT_ACTION: &[Property] = &[
     block("lambda", &[same("function_arn")]),
     block("step_functions", &[same("state_machine_name")]),
     block("http", &[same("url")]),
 ];
 
 #[rustfmt::skip]
-pub(super) const INVOKERS: &[Row] = &[
+pub(crate) const INVOKERS: &[Row] = &[
     row("lambda_event_source_mapping", "AWS::Lambda::EventSourceMapping", "", &[
         same("event_source_arn"), same("function_name"), same("enabled"), same("batch_size"),
         same("maximum_batching_window_in_seconds"), same("function_response_types"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::evaluate::{sole_placeholder, split_outside_markers};
-use crate::services::operation_name;
+use crate::services::upper_first;
 use crate::terraform::evaluate::{Evaluator, Place};
 use crate::terraform::value::{Fault, Kind, Outcome, Value, invalid};
 
@@ -32,7 +32,7 @@ pub(super) fn apply(place: Place<'_>, name: &str, arguments: &[Value]) -> Outcom
         ("title", [text]) => {
             let text = text.string()?;
             let words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_');
-            words.map(operation_name).collect::<String>().as_str().into()
+            words.map(upper_first).collect::<String>().as_str().into()
         }
         ("strrev", [text]) => text.string()?.chars().rev().collect::<String>().as_str().into(),
         ("substr", [text, offset, length]) => {

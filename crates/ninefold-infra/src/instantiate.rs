@@ -1,4 +1,4 @@
-//! Instances of templates: one for each root, and one for each time a template is nested.
+//! Makes a stack for each root template, and one for each time a template is nested.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -9,35 +9,17 @@ use ninefold_model::Problem;
 use ninefold_syntax::{Entry, Files, Node, limits, map_in_parallel};
 
 use crate::cdk::{self, Assemblies};
-use crate::evaluate::{Budget, Evaluator};
+use crate::detect::{Detected, detect};
+use crate::evaluate::{Declaration, Evaluator, Stack};
 use crate::remarks::{Remarks, problem};
 use crate::template::{
-    Detected, Template, Unreadable, detect, expand_loops, local_path, loop_body, read_document,
+    Template, Unreadable, expand_loops, local_path, loop_body, read_document,
     without_packaged_copies,
 };
 use crate::terraform;
 
 /// Each instance of a template with loops has its own copy of what they write.
 const UNROLLED_BYTES: u64 = 2 * limits::FILE_BYTES;
-
-pub(crate) struct Stack {
-    pub(crate) template: Rc<Template>,
-    /// The name that it is deployed under, where the CDK or a service settles it.
-    pub(crate) name: Option<String>,
-    pub(crate) parent: Option<Declaration>,
-    /// By the position of the resource that nests each: its stack, or why there is none.
-    pub(crate) children: BTreeMap<usize, Result<usize, String>>,
-    pub(crate) deployment: usize,
-    /// Shared by a root and all that it nests.
-    pub(crate) budget: Rc<Budget>,
-}
-
-/// A resource, by its stack and its position in the template.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Declaration {
-    pub(crate) stack: usize,
-    pub(crate) position: usize,
-}
 
 /// Finds the templates among `candidates`, and adds those that other formats were lowered to.
 ///

@@ -2,11 +2,15 @@
 //!
 //! Only what `translate` and `hops` read is listed, so nothing else is ever evaluated.
 
+mod invokers;
+
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::invokers::INVOKERS;
+use self::invokers::INVOKERS;
+pub(crate) use self::invokers::{IOT_ACTION, RULE};
+use crate::services::upper_first;
 
 pub(crate) struct Row {
     /// Without `aws_`.
@@ -21,14 +25,14 @@ pub(crate) struct Row {
 #[derive(Clone, Copy)]
 pub(crate) struct Property {
     /// Empty if it is `from` in Pascal case.
-    pub(super) to: &'static str,
+    pub(crate) to: &'static str,
     /// Empty for an object, or a list of one, that is made of further arguments of the same block.
-    pub(super) from: &'static str,
-    pub(super) form: Form,
+    pub(crate) from: &'static str,
+    pub(crate) form: Form,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Plain,
     /// A number that the provider does not send if it is 0.
     NonZero,
@@ -50,11 +54,11 @@ pub(crate) const fn renamed(to: &'static str, from: &'static str) -> Property {
     Property { to, from, form: Form::Plain }
 }
 
-pub(super) const fn json(to: &'static str, from: &'static str) -> Property {
+pub(crate) const fn json(to: &'static str, from: &'static str) -> Property {
     Property { to, from, form: Form::Json }
 }
 
-pub(super) const fn block(from: &'static str, inner: &'static [Property]) -> Property {
+pub(crate) const fn block(from: &'static str, inner: &'static [Property]) -> Property {
     Property { to: "", from, form: Form::Block(inner) }
 }
 
@@ -66,21 +70,28 @@ pub(crate) const fn blocks(
     Property { to, from, form: Form::Blocks(inner) }
 }
 
-pub(super) const fn group(to: &'static str, inner: &'static [Property]) -> Property {
+pub(crate) const fn group(to: &'static str, inner: &'static [Property]) -> Property {
     Property { to, from: "", form: Form::Block(inner) }
 }
 
 impl Property {
-    pub(super) const fn as_a(self, form: Form) -> Self {
+    pub(crate) fn name(&self) -> String {
+        match self.to {
+            "" => self.from.split('_').map(upper_first).collect(),
+            to => to.to_owned(),
+        }
+    }
+
+    pub(crate) const fn as_a(self, form: Form) -> Self {
         Self { form, ..self }
     }
 
-    pub(super) const fn called(self, to: &'static str) -> Self {
+    pub(crate) const fn called(self, to: &'static str) -> Self {
         Self { to, ..self }
     }
 }
 
-pub(super) const fn row(
+pub(crate) const fn row(
     terraform: &'static str,
     kind: &'static str,
     name: &'static str,
@@ -107,7 +118,7 @@ pub(crate) fn reads(properties: &[Property], argument: &str) -> bool {
     })
 }
 
-pub(super) const POLICY: Property = json("PolicyDocument", "policy");
+pub(crate) const POLICY: Property = json("PolicyDocument", "policy");
 const DIMENSIONS: Property = same("dimensions").as_a(Form::Pairs);
 const DESTINATION: &[Property] = &[same("destination")];
 

@@ -28,7 +28,7 @@ pub(crate) enum Named {
 }
 
 impl Named {
-    pub(super) fn of(kind: &str) -> Option<Self> {
+    pub(crate) fn of(kind: &str) -> Option<Self> {
         Some(match kind.strip_prefix("AWS::")? {
             "ApiGatewayV2::Api" | "Serverless::WebSocketApi" => Self::Api,
             "Batch::JobDefinition" => Self::BatchJob,
@@ -74,7 +74,7 @@ pub(crate) struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub(super) fn of(resources: &[Resource<'a>]) -> Self {
+    pub(crate) fn of(resources: &[Resource<'a>]) -> Self {
         let mut catalog = Self { lists: HashMap::default(), names: HashMap::default() };
         for &resource in resources {
             let Some(kind) = Named::of(resource.kind) else { continue };

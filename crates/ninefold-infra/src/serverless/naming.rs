@@ -1,11 +1,7 @@
-//! The framework's rules for logical ids, from its `lib/plugins/aws/lib/naming.js`.
+//! The framework's rules for logical ids, from its `lib/plugins/aws/lib/naming.js`, and ours for Lift's.
 
-use crate::serverless::setting::Setting;
-
-pub(super) fn upper_first(name: &str) -> String {
-    let mut characters = name.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
+use super::setting::Setting;
+use crate::services::upper_first;
 
 /// For the key of a function, a layer or a state machine.
 pub(super) fn normalized(name: &str) -> String {
@@ -38,4 +34,23 @@ pub(super) fn source_token(arn: &Setting, in_arn: fn(&str) -> Option<&str>) -> S
     let token = (arn.text().and_then(in_arn).or(named.text()))
         .or_else(|| joined.as_ref()?.text()?.rsplit('/').next());
     alphanumeric(attribute_owner(arn).as_deref().or(token).unwrap_or_default())
+}
+
+pub(super) fn queue_id(construct: &str) -> String {
+    format!("{}LiftQueue", normalized(construct))
+}
+
+pub(super) fn dead_letter_id(construct: &str) -> String {
+    format!("{}LiftDlq", normalized(construct))
+}
+
+/// What a reference names to get `${construct:address}`.
+pub(super) fn construct_attribute(address: &str) -> Option<String> {
+    Some(match address.split_once('.')? {
+        (construct, "queueUrl") => queue_id(construct),
+        (construct, "queueArn") => queue_id(construct) + ".Arn",
+        (construct, "dlqUrl") => dead_letter_id(construct),
+        (construct, "dlqArn") => dead_letter_id(construct) + ".Arn",
+        _ => return None,
+    })
 }

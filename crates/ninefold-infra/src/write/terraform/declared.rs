@@ -52,7 +52,11 @@ impl Draft<'_, '_> {
             let mut parts = block.body.attributes.iter().map(|it| &it.name_span).chain(blocks);
             parts.all(|part| part.source().path() == header.source().path())
         };
+        let is_name = |label: &Arc<str>| hcl_edit::Ident::try_new(&**label).is_ok();
         match block.filter(is_whole) {
+            Some(block) if !block.labels.iter().all(is_name) => Err(Unwritten::because(format!(
+                "the block at {header} has a name that Terraform refuses"
+            ))),
             Some(block) => Ok(Declared { folder, block }),
             None => Err(Unwritten::because(format!(
                 "the block at {header} is overridden in another file"

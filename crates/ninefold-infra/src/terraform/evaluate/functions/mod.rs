@@ -6,10 +6,10 @@ mod files;
 mod patterns;
 mod text;
 
-pub(super) use self::files::whole_file;
-use super::evaluate::{Evaluator, Place};
-use super::syntax::Call;
-use super::value::{Fault, Kind, Outcome, Value, invalid};
+pub(crate) use self::files::whole_file;
+use super::{Evaluator, Place};
+use crate::terraform::syntax::Call;
+use crate::terraform::value::{Fault, Kind, Outcome, Value, invalid};
 
 /// Their work does not grow with their arguments, which a loop may pass them again and again.
 const SHALLOW: [&str; 3] = ["element", "length", "lookup"];

@@ -1,18 +1,8 @@
 //! Gives a block's arguments the names and the shape that CloudFormation has for them.
 
-use super::schema::{Form, Property};
-use crate::services::operation_name;
-use crate::terraform::evaluate::Evaluator;
+use super::Evaluator;
+use crate::terraform::schema::{Form, Property};
 use crate::terraform::value::{Field, Kind, Value};
-
-impl Property {
-    pub(super) fn name(&self) -> String {
-        match self.to {
-            "" => self.from.split('_').map(operation_name).collect(),
-            to => to.to_owned(),
-        }
-    }
-}
 
 impl Evaluator<'_> {
     /// `block` is an instance or an object. One that is unknown stays so.
@@ -28,7 +18,7 @@ impl Evaluator<'_> {
     }
 
     /// An argument that a provider takes as not set is null.
-    pub(super) fn properties(&self, block: &Value, properties: &[Property]) -> Vec<Field> {
+    pub(crate) fn properties(&self, block: &Value, properties: &[Property]) -> Vec<Field> {
         let convert = |property: &Property| {
             let field = match property.from {
                 "" => Field::new("", block.clone()),
@@ -44,7 +34,7 @@ impl Evaluator<'_> {
         properties.iter().filter_map(convert).collect()
     }
 
-    pub(super) fn written(&self, block: &Value, name: &str) -> Option<Field> {
+    pub(crate) fn written(&self, block: &Value, name: &str) -> Option<Field> {
         match &block.kind {
             Kind::Instance(id) => self.argument(*id, name),
             Kind::Object(object) => match (object.field(name), &object.rest) {

@@ -5,8 +5,8 @@ use ninefold_model::{
 };
 use ninefold_syntax::{Blocked, Fragment, Place, Slot, Source, normalize};
 
-use crate::write::cloudformation::{Template, alarm, allowing, declaration, failure_queue};
-use crate::write::{Draft, KAFKA_NEEDS_POLLERS, Written, fresh_name, role_is_elsewhere};
+use super::cloudformation::{Template, alarm, allowing, declaration, failure_queue};
+use super::{Draft, KAFKA_NEEDS_POLLERS, Written, fresh_name, role_is_elsewhere};
 
 const ASYNC_KEYS: [&str; 3] = ["maximumRetryAttempts", "maximumEventAge", "destinations"];
 /// With one of these, the framework puts the async settings on an alias.

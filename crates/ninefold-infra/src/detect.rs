@@ -3,11 +3,11 @@
 use camino::Utf8Path;
 use memchr::memmem;
 use ninefold_model::{Gap, Problem};
-use ninefold_syntax::{Files, Node, ReadError, Source, SyntaxError, parse_document};
+use ninefold_syntax::{Files, Node, ReadError, Source, parse_document};
 
-use super::{Template, is_macro_key};
 use crate::remarks::{gap_in_file, read_problem, syntax_problem};
 use crate::serverless::is_program;
+use crate::template::{Template, is_macro_key, unrendered};
 use crate::terraform::{is_module_file, is_plan, is_values_file};
 
 const EXTENSIONS: &[&str] = &["yaml", "yml", "json", "template", "cfn", "cft", "cform", "sam"];
@@ -67,14 +67,6 @@ pub(crate) fn detect(files: &Files, path: &Utf8Path) -> Option<Detected> {
             None => Detected::Broken(syntax_problem(error)),
         }),
     }
-}
-
-/// A gap, if a file does not parse because it is another tool's input.
-pub(crate) fn unrendered(error: &SyntaxError) -> Option<Gap> {
-    has_placeholders(error.span.source().text()).then(|| {
-        let reason = "it has placeholders for another tool to fill in";
-        gap_in_file(&error.span, reason, Some("audit the rendered template"))
-    })
 }
 
 /// A file whose name says that it is infrastructure is a problem. Any other might be, so it is listed.
@@ -138,14 +130,4 @@ fn has_template_outline(text: &str) -> bool {
     let keys = ["Resources:", "AWSTemplateFormatVersion:", "Transform: AWS::"];
     let as_yaml = || text.lines().any(|line| keys.iter().any(|key| line.starts_with(key)));
     has_keywords(text) && (is_json && as_json() || as_yaml())
-}
-
-fn has_placeholders(text: &str) -> bool {
-    let is_directive = |line: &str| {
-        let line = line.trim_start();
-        let statement = line.strip_prefix("{%").map(|rest| rest.trim_start_matches(['-', ' ']));
-        ["{{-", "{{ ", "<%"].iter().any(|opening| line.starts_with(opening))
-            || statement.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()))
-    };
-    has_any(text, &["{{cookiecutter", "{{ cookiecutter"]) || text.lines().any(is_directive)
 }
