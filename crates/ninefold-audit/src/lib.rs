@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cdk;
+mod code;
 mod config;
 mod discover;
 mod distributions;
@@ -13,23 +14,22 @@ mod names;
 mod quotas;
 mod remedies;
 mod repeats;
+mod request;
 mod scope;
 mod shares;
 mod suppress;
 mod walk;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use ninefold_code::CodeReader;
 use ninefold_infra::Infrastructure;
 use ninefold_model::{
-    Analysis, App, Comparison, Coverage, Explanation, FunctionId, Gap, GapKind, Identity, Options,
-    Owner, Report, SdkUpgrade,
+    Analysis, App, Comparison, Coverage, Explanation, FunctionId, Gap, Identity, Options, Report,
+    SdkUpgrade,
 };
 use ninefold_rules::Context;
-use ninefold_syntax::{Files, Node, Rewrite, limits, map_in_parallel};
+use ninefold_syntax::{Files, Node, Rewrite, limits};
 
 use crate::baseline::Baseline;
 use crate::config::{Additions, Config, Excludes};
@@ -37,35 +37,8 @@ pub use crate::config::{FailOn, Positive};
 use crate::discover::Found;
 pub use crate::error::Error;
 pub use crate::fix::{Fixed, Selection, Suggester, fix};
+pub use crate::request::Request;
 use crate::scope::Scope;
-
-/// What the command line asks for. It wins over the configuration.
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    /// Files and folders. Each path in a request is relative to `working_directory`, or absolute.
-    pub paths: Vec<Utf8PathBuf>,
-    pub working_directory: Utf8PathBuf,
-    /// Read in place of the nearest `ninefold.toml`.
-    pub config: Option<Utf8PathBuf>,
-    /// Values for template parameters.
-    pub variables: BTreeMap<String, String>,
-    pub max_attempts: Option<u64>,
-    /// Count it as multiplication whenever a layer besides this one retries.
-    pub owner: Option<Owner>,
-    pub fail_on: Option<FailOn>,
-    /// Peak events a second, by the name of a function.
-    pub rates: Vec<(String, Positive)>,
-    /// Files that `aws service-quotas list-service-quotas` printed.
-    pub quotas: Vec<Utf8PathBuf>,
-    pub baseline: Option<Utf8PathBuf>,
-    pub update_baseline: bool,
-    /// Also work out what the 2026 retry defaults change.
-    pub sdk_upgrade: bool,
-    /// Also judge each function on the seven points.
-    pub checklist: bool,
-    /// Report only on the function or workflow of this name.
-    pub function: Option<String>,
-}
 
 /// Every rule, in the manual's order.
 pub fn explanations() -> impl Iterator<Item = &'static Explanation> {
@@ -160,7 +133,7 @@ fn run(request: &Request, rewrites: &[Rewrite]) -> Result<Examined, Error> {
     report.coverage = Coverage {
         templates: templates.len(),
         terraform_files: templates.iter().filter(|it| ninefold_infra::is_module_file(it)).count(),
-        ..read_code(&mut app, &scope, &excludes)
+        ..code::read_code(&mut app, &scope, &excludes)
     };
     additions.link_invokes(&mut app)?;
 
@@ -222,38 +195,4 @@ fn was_audited(file: &Utf8Path, scope: &Scope, found: &Found, templates: &[Utf8P
     };
     templates.binary_search_by(|it| it.as_path().cmp(file)).is_ok()
         || (scope.covers(file) && !is_awaited && !is_passed_over())
-}
-
-fn read_code(app: &mut App, scope: &Scope, excludes: &Excludes) -> Coverage {
-    distributions::add_as_layers(&mut app.functions, &scope.files, || {
-        discover::files_in(scope, excludes, distributions::is_manifest)
-    });
-    let reader = CodeReader::new(&scope.files);
-    let mut readings = map_in_parallel(&app.functions, |function| reader.read(function));
-    let is_read: Vec<_> = readings.iter().map(|reading| reading.calls.is_some()).collect();
-    let mut found = Vec::new();
-    for (at, program) in locate::find_programs(&app.functions, &is_read, scope, excludes) {
-        app.functions[at].program = program;
-        found.push(at);
-    }
-    let again = map_in_parallel(&found, |&at| reader.read(&app.functions[at]));
-    found.into_iter().zip(again).for_each(|(at, reading)| readings[at] = reading);
-    let mut coverage = Coverage {
-        functions: app.functions.len(),
-        workflows: app.workflows.len(),
-        ..Coverage::default()
-    };
-    for (function, mut reading) in app.functions.iter_mut().zip(readings) {
-        let is_read = reading.calls.is_some();
-        coverage.functions_read += usize::from(is_read);
-        coverage.functions_resolved +=
-            usize::from(is_read && reading.gaps.iter().all(|gap| gap.kind != GapKind::Call));
-        function.calls = reading.calls;
-        function.has_no_other_effects = reading.has_no_other_effects;
-        function.batch_reply = reading.batch_reply;
-        function.packages = reading.packages;
-        reading.gaps.iter_mut().for_each(|gap| remedies::for_code(gap, function));
-        app.gaps.extend(reading.gaps);
-    }
-    coverage
 }
