@@ -39,7 +39,15 @@ pub(crate) fn lower(file: &ModuleFile) -> Module {
             javascript::lower(root, text)
         }
     };
-    Module { body, vendored: bundle::vendored_names(file), syntax_error: first_error(root) }
+    // Go's grammar wants a line end after a last declaration, and the language does not.
+    let is_unended = |error: &Place| {
+        file.language == Language::Go
+            && !text.ends_with('\n')
+            && *error == root.place()
+            && !root.is_error()
+    };
+    let syntax_error = first_error(root).filter(|error| !is_unended(error));
+    Module { body, vendored: bundle::vendored_names(file), syntax_error }
 }
 
 fn parse(file: &ModuleFile) -> Option<tree_sitter::Tree> {

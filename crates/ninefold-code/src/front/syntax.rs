@@ -34,7 +34,7 @@ impl<'t> SyntaxExt<'t> for Syntax<'t> {
     fn heading(self, body: Option<Syntax<'t>>, text: &str) -> Place {
         let end = body.map_or(self.end_byte(), |body| body.start_byte());
         let line = text.get(self.start_byte()..end).and_then(|heading| heading.lines().next());
-        let length = line.unwrap_or_default().trim_end_matches([' ', ':']).len();
+        let length = line.unwrap_or_default().trim_end_matches([' ', ':', '\r']).len();
         Place { start: self.start_byte() as u32, end: (self.start_byte() + length) as u32 }
     }
 

@@ -44,7 +44,8 @@ pub(super) fn is_bundle(file: &ModuleFile) -> bool {
     let text = file.source.text();
     let has = |marker: &str| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
     // Bundling turns each top-level `const` into a `var`.
-    let ends_as_a_module = || has("\nexport {\n  ") && !has("\nconst ");
+    let ends_as_a_module =
+        || ["\nexport {\n  ", "\nexport {\r\n  "].into_iter().any(has) && !has("\nconst ");
     !file.vendored.is_empty()
         || (file.language == Language::JavaScript
             && headers(text).next().is_some()

@@ -10,7 +10,9 @@ use super::Template;
 /// Both name what they upload by its MD5 digest.
 pub(crate) fn is_packaged(text: &str) -> bool {
     let ends_in_digest = |at: usize| {
-        let line = text[at..].lines().next().unwrap_or_default();
+        // JSON may be all on one line, and no key is longer than this.
+        let line =
+            text[at..text.floor_char_boundary(at + 1_100)].lines().next().unwrap_or_default();
         let name = line.trim_end_matches(['"', '\'', ',', ' ']).rsplit(['/', ' ', '"']).next();
         name.is_some_and(|it| it.len() == 32 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
     };

@@ -100,7 +100,7 @@ impl<'t> Ruby<'t> {
     /// Its text is unknown, but the code in it runs. The body is on the lines that follow.
     fn heredoc(&mut self, at: Place) -> Op {
         let start = at.end as usize;
-        let line_end = start + self.progress.source[start..].find('\n').unwrap_or_default();
+        let line_end = start + self.progress.source[start..].find(['\r', '\n']).unwrap_or_default();
         let next = self.heredoc_ends.entry(line_end).or_insert(line_end);
         let first = self.root.descendant_for_byte_range(*next, *next + 1);
         let mut around = [first, first.and_then(|it| it.parent())].into_iter().flatten();

@@ -106,3 +106,25 @@ fn a_plan_is_read_with_its_keys_in_any_order() {
     let [plan, moved] = [plan, moved].map(|text| Project::empty().with("plan.json", text).json().0);
     assert_eq!(plan["chains"], moved["chains"]);
 }
+
+#[test]
+fn code_is_read_whatever_ends_its_lines() {
+    let ruby = "require 'aws-sdk-s3'\r\ndef handler(event:, context:)\r\n  puts(<<~TEXT)\r\n    \
+                #{Aws::S3::Client.new.get_object(bucket: 'b')}\r\n  TEXT\r\nend\r\n";
+    let read = copy_of(&fixture("cases/formats/ruby-legacy")).with("src/app.rb", ruby).json();
+    assert_eq!(read.list("chains")[0]["operation"], "GetObject");
+
+    let project = copy_of(&fixture("cases/formats/go-v1"));
+    let (path, source) =
+        files(project.path()).into_iter().find(|it| it.0.ends_with("main.go")).unwrap();
+    fs::write(path, [&source[..], b"type Store interface {\n\tGet() error\n}"].concat()).unwrap();
+    assert_eq!(project.json().list("not_analysed"), &[] as &[Value]);
+
+    let function =
+        "\n  Worker: {Type: AWS::Serverless::Function, Properties: {Runtime: nodejs22.x}}";
+    let bundle = "// src/app.ts\nimport { S3 } from '@aws-sdk/client-s3';\nvar handler = () => new S3().getObject({});\nexport {\n  handler\n};\n";
+    let project = Project::sam(function)
+        .with("src/app.mjs", bundle)
+        .with("package.json", r#"{"dependencies": {"@aws-sdk/client-s3": "3.1.0"}}"#);
+    assert_eq!(report(&saved(&project, WAYS[1]), "audit"), report(&project, "audit"));
+}
