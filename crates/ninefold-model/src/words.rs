@@ -87,8 +87,9 @@ pub fn call_name(service: Option<&str>, operation: Option<&str>) -> String {
 
 /// botocore's name for a service, as AWS writes it.
 pub fn service_name(service: &str) -> String {
-    const SPELLED: [(&str, &str); 16] = [
+    const SPELLED: [(&str, &str); 18] = [
         ("apigatewaymanagementapi", "API Gateway"),
+        ("autoscaling", "Auto Scaling"),
         ("bedrock-runtime", "Bedrock"),
         ("codebuild", "CodeBuild"),
         ("codedeploy", "CodeDeploy"),
@@ -102,6 +103,7 @@ pub fn service_name(service: &str) -> String {
         ("dynamodb", "DynamoDB"),
         ("events", "EventBridge"),
         ("iot", "IoT"),
+        ("s3control", "S3 Control"),
         ("secretsmanager", "Secrets Manager"),
         ("stepfunctions", "Step Functions"),
     ];

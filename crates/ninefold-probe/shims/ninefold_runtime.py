@@ -18,9 +18,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import ninefold_reads as reads
+
 HOST = "127.0.0.1"
 PORT = int(os.environ["NINEFOLD_PROBE_PORT"])
 FORWARDED = os.environ.get("NINEFOLD_PROBE_FORWARDED", "").split(",")
+TRACES_READS = "NINEFOLD_PROBE_TRACE_READS" in os.environ
 
 
 def is_redirected(host: str, port: int | None) -> bool:
@@ -126,7 +129,19 @@ def serializable(value: Any) -> Any:
     raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
 
 
+def invoke(handler: Any, event: Any, context: Context) -> Any:
+    if not TRACES_READS:
+        return handler(event, context)
+    try:
+        return handler(reads.trace(event, []), context)
+    finally:
+        call_api("missed", json.dumps(reads.missed))
+        reads.missed.clear()
+
+
 def main() -> None:
+    if TRACES_READS:
+        reads.trace_parsing()
     redirect_http_client()
     sys.meta_path.insert(0, HttpxFinder())
     logging.basicConfig()
@@ -142,7 +157,7 @@ def main() -> None:
         os.environ["_X_AMZN_TRACE_ID"] = invocation.headers["Lambda-Runtime-Trace-Id"]
         path = f"invocation/{context.aws_request_id}"
         try:
-            result = handler(json.load(invocation), context)
+            result = invoke(handler, json.load(invocation), context)
             body = json.dumps(result, default=serializable)
         except Exception as error:  # noqa: BLE001
             report(f"{path}/error", error)

@@ -9,6 +9,7 @@ const { pathToFileURL } = require("node:url");
 /** @type {any} */
 const Module = require("node:module");
 const { inLayers } = require("./layers.cjs");
+const reads = require("./reads.cjs");
 
 /**
  * @typedef {[file: string, name: string]} Entry
@@ -22,6 +23,7 @@ const { inLayers } = require("./layers.cjs");
 
 /** @type {Spec} */
 const spec = JSON.parse(process.argv[2]);
+const TRACES_READS = "NINEFOLD_PROBE_TRACE_READS" in process.env;
 const STREAMS = Symbol("streams its response");
 // The handler may wrap this, as tracing libraries do.
 const { request } = http;
@@ -179,6 +181,15 @@ function invoke(handler, event, headers) {
   });
 }
 
+/** @type {typeof invoke} */
+async function invokeTraced(handler, event, headers) {
+  try {
+    return await invoke(handler, reads.trace(event, []), headers);
+  } finally {
+    await callApi("missed", JSON.stringify(reads.missed.splice(0)));
+  }
+}
+
 let onIdle = () => {};
 let errorRoute = "init/error";
 
@@ -192,6 +203,7 @@ async function main() {
     streamifyResponse: (/** @type {object} */ handler) => Object.assign(handler, { [STREAMS]: true }),
     HttpResponseStream: { from: (/** @type {Writable} */ stream) => stream },
   };
+  if (TRACES_READS) reads.traceParsing();
   resolveInLayers();
   let handler;
   try {
@@ -206,7 +218,7 @@ async function main() {
     errorRoute = `${route}/error`;
     process.env["_X_AMZN_TRACE_ID"] = String(headers["lambda-runtime-trace-id"]);
     try {
-      const result = await invoke(handler, JSON.parse(body), headers);
+      const result = await (TRACES_READS ? invokeTraced : invoke)(handler, JSON.parse(body), headers);
       await callApi(`${route}/response`, JSON.stringify(result) ?? "null");
     } catch (error) {
       await report(errorRoute, error);

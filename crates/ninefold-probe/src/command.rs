@@ -21,6 +21,7 @@ pub fn probe_command(command: &[String], options: &Options) -> Result<Measuremen
         folder: ".".into(),
         variables: BTreeMap::new(),
         has_shim: false,
+        traces_reads: false,
     };
     let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT);
     let mut stage = Stage::new(launch, Scratch::new()?, timeout, Resources::default(), options)?;

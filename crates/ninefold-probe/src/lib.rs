@@ -6,6 +6,7 @@
 
 mod aws;
 mod command;
+mod ending;
 mod endpoint;
 mod error;
 mod lambda;
@@ -20,5 +21,5 @@ pub use command::probe_command;
 pub use error::Error;
 pub use lambda::{Subject, probe_function};
 pub use measurement::*;
-pub use options::{Fault, Options, Selection, Target, Upstream, parse_time};
+pub use options::{Fault, Options, Selection, Target, Upstream};
 pub use process::supervise_if_asked;

@@ -9,8 +9,6 @@ use camino::Utf8PathBuf;
 use hyper::Uri;
 use ninefold_model::{Spoken, call_name};
 
-const LONGEST_TIME: Duration = Duration::from_hours(24);
-
 #[derive(Clone, Debug)]
 pub struct Options {
     pub fault: Fault,
@@ -45,20 +43,6 @@ pub enum Fault {
     LostReply,
     /// The event is delivered again, after a partial run and after a whole one.
     Replay,
-}
-
-impl FromStr for Fault {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if let Some(time) = text.strip_prefix("slow=") {
-            return parse_time(time).map(Self::Slow);
-        }
-        let all = ninefold_model::Fault::ALL.map(Self::Counted);
-        (all.into_iter().chain([Self::LostReply, Self::Replay]))
-            .find(|fault| fault.to_string() == text)
-            .ok_or("expected error, throttle, hang, slow=TIME, lost-reply or replay")
-    }
 }
 
 impl fmt::Display for Fault {
@@ -151,17 +135,4 @@ impl FromStr for Upstream {
         }
         Ok(Self { host: host.to_owned(), port: url.port_u16().unwrap_or(80) })
     }
-}
-
-/// Reads `500ms`, `2s`, `1.5m`, or a number of seconds.
-pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    let (number, unit) = [("ms", 0.001), ("s", 1.0), ("m", 60.0)]
-        .into_iter()
-        .find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))
-        .unwrap_or((text, 1.0));
-    let seconds = number.trim().parse().map(|number: f64| number * unit).ok();
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .filter(|time| !time.is_zero() && *time <= LONGEST_TIME)
-        .ok_or("expected a time above zero and up to a day, such as 500ms or 2s")
 }

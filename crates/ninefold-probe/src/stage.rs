@@ -4,11 +4,12 @@ use std::pin::Pin;
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
-use ninefold_model::{Count, Outcome, Spoken};
+use ninefold_model::{Count, Spoken};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use crate::ending::Ending;
 use crate::endpoint::{
     self, Endpoint, Invocation, Ledger, Resources, RuntimeApi, Services, Signal,
 };
@@ -18,38 +19,7 @@ use crate::{Error, Options};
 
 /// Lambda allows 10 s. A laptop that bundles the code, or a busy CI machine, may need more.
 const TIME_TO_LOAD: Duration = Duration::from_secs(60);
-pub(crate) const UNNAMED_CONNECTION: &str = "a connection to something other than the endpoint";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    Returned,
-    /// It returned, naming items in `batchItemFailures`.
-    ReportedItems,
-    Raised {
-        name: String,
-        message: String,
-        /// The process can take no further event.
-        is_fatal: bool,
-    },
-    TimedOut,
-    /// With its status, unless a signal ended it.
-    Exited(Option<i32>),
-    /// The probe ended it.
-    Stopped,
-}
-
-impl Ending {
-    /// As the layers outside a function see it.
-    pub(crate) fn outcome(&self) -> Outcome {
-        match self {
-            Self::Returned => Outcome::Succeeded,
-            Self::ReportedItems => Outcome::ReportedItem,
-            Self::Raised { name, .. } => Outcome::Raised(Some(name.as_str().into())),
-            Self::TimedOut => Outcome::TimedOut,
-            Self::Exited(_) | Self::Stopped => Outcome::Raised(Some("Runtime.ExitError".into())),
-        }
-    }
-}
+const UNNAMED_CONNECTION: &str = "a connection to something other than the endpoint";
 
 /// What starts a run.
 #[derive(Debug, Default)]
@@ -176,12 +146,8 @@ impl<'a> Stage<'a> {
         }
         let began = self.ledger().begin();
         let duration = self.ledger().now().saturating_sub(began).min(self.timeout);
-        let survives = matches!(
-            ending,
-            Ending::Returned | Ending::ReportedItems | Ending::Raised { is_fatal: false, .. }
-        );
         self.warm = Some(warm);
-        if is_command || !survives {
+        if is_command || !ending.leaves_it_warm() {
             self.cool();
         }
         self.played.push(Played { cue, process: self.processes, began, duration, ending });
@@ -201,8 +167,19 @@ impl<'a> Stage<'a> {
     /// Forgets the runs so far.
     pub(crate) fn start_over(&mut self) {
         self.cool();
+        self.forget();
+    }
+
+    /// As [`Self::start_over`], but the process stays warm.
+    pub(crate) fn forget(&mut self) {
         self.played.clear();
-        self.ledger().entries.clear();
+        self.ledger().clear();
+    }
+
+    /// Starts over, and has a shim tell or not tell the ledger what the handler misses in its event.
+    pub(crate) fn trace_reads(&mut self, traces: bool) {
+        self.start_over();
+        self.launch.traces_reads = traces;
     }
 
     fn start(&mut self) -> Result<Warm, NotStarted> {

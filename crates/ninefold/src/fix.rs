@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use ninefold_audit::{Request, Selection};
 
-use crate::arguments::Project;
-use crate::{TROUBLE, print, write_styled};
+use crate::output::{TROUBLE, print, write_styled};
+use crate::project::Project;
 
 #[derive(Debug, Args)]
 pub(crate) struct Fix {
@@ -25,7 +25,7 @@ pub(crate) struct Fix {
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
 
-    /// Leave strictly one layer retrying in every chain
+    /// Leave strictly one layer retrying in every chain: the outermost, or the innermost
     #[arg(long, value_name = "LAYER")]
     owner: Option<Owner>,
 
@@ -40,9 +40,7 @@ pub(crate) struct Fix {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Owner {
-    /// The queue, stream, workflow or Lambda's asynchronous retries
     Platform,
-    /// The SDK's own retries
     Sdk,
 }
 

@@ -3,24 +3,23 @@
 mod arguments;
 mod audit;
 mod fix;
+mod output;
 mod probe;
 mod project;
 mod simulate;
+mod values;
 
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::{Arguments, Command};
+use crate::output::{TROUBLE, print};
 
 /// Trees and the C parsers make many small allocations, which this serves in far less time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-const FINDINGS: u8 = 1;
-const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
     ninefold_probe::supervise_if_asked();
@@ -58,29 +57,4 @@ fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     };
     print(|out| out.write_all(&text))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn print(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> anyhow::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        // A reader such as `head` has had enough, and the exit status still holds.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        printed => printed.context("cannot write the output"),
-    }
-}
-
-/// Writes text that has styles, keeping them only if standard output should have colour.
-fn write_styled(
-    out: &mut impl Write,
-    write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut styled = Vec::new();
-    write(&mut styled)?;
-    // Stripping styles piece by piece would make a system call of each piece.
-    match anstream::AutoStream::choice(&io::stdout()) {
-        anstream::ColorChoice::Never => {
-            out.write_all(&anstream::adapter::strip_bytes(&styled).into_vec())
-        }
-        _ => anstream::stdout().write_all(&styled),
-    }
 }

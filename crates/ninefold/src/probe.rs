@@ -11,8 +11,9 @@ use ninefold_audit::Examined;
 use ninefold_model::{FunctionId, Spoken};
 use ninefold_probe::{Fault, Measurement, Options, Selection, Subject, Target, Upstream};
 
-use crate::arguments::{Project, assignment};
-use crate::{FINDINGS, TROUBLE, print, write_styled};
+use crate::output::{FINDINGS, TROUBLE, print, write_styled};
+use crate::project::Project;
+use crate::values::{assignment, time};
 
 const FUNCTIONS_OFFERED: usize = 8;
 const CLEAR_LINE: &str = "\r\x1b[2K";
@@ -37,67 +38,67 @@ pub(crate) struct Probe {
     event: Option<Utf8PathBuf>,
 
     /// error, throttle, hang, slow=TIME, lost-reply or replay
-    #[arg(long, default_value = "error")]
+    #[arg(long, default_value = "error", value_parser = fault, help_heading = "Fault")]
     fault: Fault,
 
     /// The call that meets the fault [default: the audit's worst, or else every call]
-    #[arg(long, value_name = "SERVICE[:OPERATION]")]
+    #[arg(long, value_name = "SERVICE[:OPERATION]", help_heading = "Fault")]
     target: Option<Target>,
 
     /// Fail only the target's first N requests
-    #[arg(long, value_name = "N", group = "selection")]
+    #[arg(long, value_name = "N", group = "selection", help_heading = "Fault")]
     first: Option<u64>,
 
     /// Fail a random share of them, from 0 to 1
-    #[arg(long, group = "selection", value_parser = share)]
+    #[arg(long, group = "selection", value_parser = share, help_heading = "Fault")]
     share: Option<f64>,
 
     /// Decides which requests --share fails
-    #[arg(long, value_name = "N", default_value = "1", requires = "share")]
+    #[arg(long, value_name = "N", default_value = "1", requires = "share", help_heading = "Fault")]
     seed: u64,
 
     /// Fail those that find a token bucket empty: N a second, and BURST at once [default burst: N]
-    #[arg(long, value_name = "N[:BURST]", group = "selection", value_parser = bucket)]
+    #[arg(long, value_name = "N[:BURST]", group = "selection", value_parser = bucket, help_heading = "Fault")]
     rate_limit: Option<Selection>,
 
     /// Send the requests that succeed to an emulator on this machine, such as moto
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help_heading = "Surroundings")]
     upstream: Option<Upstream>,
 
     /// Answer a call that succeeds with this file
-    #[arg(long = "reply", value_name = "SERVICE[:OPERATION]=FILE", value_parser = reply)]
+    #[arg(long = "reply", value_name = "SERVICE[:OPERATION]=FILE", value_parser = reply, help_heading = "Surroundings")]
     replies: Vec<(Target, Utf8PathBuf)>,
 
     /// Set a variable in the code's environment
-    #[arg(long = "env", value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(long = "env", value_name = "NAME=VALUE", value_parser = assignment, help_heading = "Surroundings")]
     environment: Vec<(String, String)>,
 
     /// Let the code reach this port on this machine, such as a database's
-    #[arg(long, value_name = "PORT", value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "PORT", value_parser = value_parser!(u16).range(1..), help_heading = "Surroundings")]
     forward: Vec<u16>,
 
     /// Run without isolation, so that the code can reach whatever this machine can
-    #[arg(long)]
+    #[arg(long, help_heading = "Surroundings")]
     allow_network: bool,
 
     /// End a run after this long [default: the function's timeout, or 120s for a command]
-    #[arg(long, value_name = "TIME", value_parser = ninefold_probe::parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Limits")]
     timeout: Option<Duration>,
 
     /// Exit with 1 if one request is sent more often than this
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
     max_attempts: Option<u64>,
 
     /// Exit with 1 if a lost reply, a late one or a replay duplicates an effect
-    #[arg(long)]
+    #[arg(long, help_heading = "Limits")]
     fail_on_duplicates: bool,
 
     /// Stop after this many runs [default: 100, or 10 if the trigger has no limit]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
     max_runs: Option<u64>,
 
     /// Stop after this many requests
-    #[arg(long, value_name = "N", default_value = "10000", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value = "10000", value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
     max_requests: u64,
 
     /// Copy what the code prints to standard error
@@ -223,6 +224,16 @@ impl Probe {
             on_run: (io::stderr().is_terminal() && !self.logs).then_some(show_progress),
         })
     }
+}
+
+fn fault(text: &str) -> Result<Fault, &'static str> {
+    if let Some(delay) = text.strip_prefix("slow=") {
+        return time(delay).map(Fault::Slow);
+    }
+    let counted = ninefold_model::Fault::ALL.map(Fault::Counted);
+    let mut all = counted.into_iter().chain([Fault::LostReply, Fault::Replay]);
+    all.find(|fault| fault.to_string() == text)
+        .ok_or("expected error, throttle, hang, slow=TIME, lost-reply or replay")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

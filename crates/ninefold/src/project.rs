@@ -2,10 +2,27 @@
 
 use anyhow::{Context, bail};
 use camino::Utf8PathBuf;
+use clap::Args;
 use ninefold_audit::Request;
 use ninefold_model::Report;
 
-use crate::arguments::Project;
+use crate::values::assignment;
+
+// Which application a command reads. A doc comment would become each command's help.
+#[derive(Clone, Debug, Args)]
+pub(crate) struct Project {
+    /// Folders to search for SAM, CloudFormation, synthesized CDK, Terraform and Serverless files, or the files themselves
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub(crate) paths: Vec<Utf8PathBuf>,
+
+    /// Read this file in place of the nearest ninefold.toml
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<Utf8PathBuf>,
+
+    /// Give a template parameter a value in place of its default
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub(crate) variables: Vec<(String, String)>,
+}
 
 impl Project {
     /// A plain audit of the application.

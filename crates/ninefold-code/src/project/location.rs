@@ -5,6 +5,7 @@ use ninefold_model::{Code, Function};
 use ninefold_syntax::Files;
 
 use super::{Layout, Repository, handler};
+use crate::versions;
 
 #[derive(Debug)]
 pub struct Location {
@@ -34,9 +35,10 @@ impl Location {
             }
         };
         let python_layers = layout.python_layer_folders(&repository);
+        let local_packages = versions::local_python_folders(&repository, &layout);
         Self {
             node_path: layout.node_layer_folders(&repository),
-            python_path: [layout.python_path, python_layers].concat(),
+            python_path: [layout.python_path, python_layers, local_packages].concat(),
             root: layout.root,
             layers: layout.layers,
             handler,

@@ -85,6 +85,10 @@ impl Function {
         self.timeout.clone().or_default(Duration::from_secs(if is_frameworks { 6 } else { 3 }))
     }
 
+    pub fn megabytes_or_default(&self) -> u64 {
+        self.megabytes.value().copied().unwrap_or(128)
+    }
+
     /// Settings cover only the alias or version that they are made for. `$LATEST` is `None`.
     pub fn async_settings_for(&self, qualifier: Option<&str>) -> Option<&AsyncSettings> {
         self.async_settings.iter().find(|settings| settings.qualifier.as_deref() == qualifier)

@@ -11,7 +11,6 @@ use crate::{
 pub(super) const UNREAD: &str =
     "the code was not read, so it is taken to make one call and to fail with it";
 
-const DEFAULT_MEGABYTES: u64 = 128;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(1_800);
 const LONGEST_DURABLE_EXECUTION: Duration = Duration::from_secs(31_622_400);
 
@@ -143,7 +142,7 @@ fn one_run(function: &Function) -> Vec<Layer> {
         function: function.identity.clone(),
         is_lambda: !is_job,
         reserved: function.reserved_concurrency.value().copied(),
-        megabytes: function.megabytes.value().copied().unwrap_or(DEFAULT_MEGABYTES),
+        megabytes: function.megabytes_or_default(),
     }));
     let run = Layer::new(owner, Role::Platform, stop_at(timeout)).with(environment);
     let mut layers = vec![Layer { doubt, ..run }];

@@ -69,6 +69,8 @@ pub(crate) struct Ledger {
     pub(crate) sources: Vec<Source>,
     pub(crate) blocked: BTreeSet<String>,
     pub(crate) upstream_error: Option<String>,
+    /// The paths in its event at which the handler found nothing, in order, if its reads are traced.
+    pub(crate) missed: Vec<Vec<String>>,
     places: HashMap<Source, usize>,
     resources: Resources,
     room: u64,
@@ -87,6 +89,7 @@ impl Ledger {
             sources: Vec::new(),
             blocked: BTreeSet::new(),
             upstream_error: None,
+            missed: Vec::new(),
             places: HashMap::default(),
             resources,
             room,
@@ -95,6 +98,13 @@ impl Ledger {
             timeout: Duration::MAX,
             began: None,
         }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.entries.clear();
+        self.sources.clear();
+        self.places.clear();
+        self.missed.clear();
     }
 
     pub(crate) fn now(&self) -> Duration {

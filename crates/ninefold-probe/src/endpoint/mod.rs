@@ -27,7 +27,7 @@ pub(crate) use self::runtime_api::{Invocation, RuntimeApi};
 pub(crate) use self::script::{Aim, Script};
 pub(crate) use self::writes::{Resources, Write};
 use crate::aws::{self, Protocol, Request, Response};
-use crate::stage::Ending;
+use crate::ending::Ending;
 use crate::{Target, Upstream};
 
 const LARGEST_BODY: usize = 256 << 20;

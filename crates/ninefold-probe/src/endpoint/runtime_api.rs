@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use super::{Endpoint, Signal};
 use crate::aws::{Response, header, plain, set_header};
-use crate::stage::Ending;
+use crate::ending::Ending;
 
 pub(super) const PREFIX: &str = "/2018-06-01/runtime/";
 const TRACE: &str = "Root=1-00000000-000000000000000000000000;Parent=0000000000000000;Sampled=0";
@@ -36,6 +36,11 @@ impl Endpoint {
         let result = || serde_json::from_slice::<Value>(body).unwrap_or_default();
         let ending = match path.rsplit('/').next() {
             Some("next") => return self.next_invocation().await,
+            // Only the probe's own shims call this.
+            Some("missed") => {
+                self.services.ledger().missed = serde_json::from_slice(body).unwrap_or_default();
+                return plain(StatusCode::ACCEPTED, "");
+            }
             Some("response") => {
                 let failed =
                     result()["batchItemFailures"].as_array().is_some_and(|it| !it.is_empty());

@@ -2,31 +2,19 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use hyper::body::Bytes;
-use ninefold_model::{GatewayKind, Poller, Sender, Service, StreamKind};
+use ninefold_model::{Function, GatewayKind, Poller, Sender, Service, StreamKind};
 use serde_json::Value;
+use uuid::Uuid;
 
+use super::names;
 use crate::Error;
+use crate::aws::{ACCOUNT, REGION};
+use crate::endpoint::Invocation;
 use crate::error::read_argument;
-use crate::stage::Ending;
 
 const SAMPLES: &str = include_str!("../../data/events.json");
 
-/// Where the samples hold what a sender was given. Each is an object, or JSON in a string.
-const PAYLOADS: [&str; 11] = [
-    "",
-    "/arguments",
-    "/body",
-    "/detail",
-    "/headers",
-    "/pathParameters",
-    "/queryStringParameters",
-    "/Records/0/body",
-    "/Records/0/Sns/Message",
-    "/ResourceProperties",
-    "/0/body",
-];
-const MOST_FIELDS_ADDED: usize = 12;
-
+#[derive(Clone)]
 pub(super) struct Event {
     value: Value,
     /// A file's own text, which keeps its order and its numbers, while nothing in it has changed.
@@ -34,6 +22,7 @@ pub(super) struct Event {
     origin: Origin,
 }
 
+#[derive(Clone)]
 enum Origin {
     /// With the fields that were added because the handler missed them.
     Sample(Vec<String>),
@@ -70,6 +59,12 @@ impl Event {
         })
     }
 
+    /// A sample, with the fields that it has gained so far.
+    pub(super) fn as_sample(&mut self) -> Option<(&mut Value, &mut Vec<String>)> {
+        let Origin::Sample(added) = &mut self.origin else { return None };
+        Some((&mut self.value, added))
+    }
+
     /// What the reader should know of it, as a sentence.
     pub(super) fn note(&self) -> Option<String> {
         match &self.origin {
@@ -84,39 +79,17 @@ impl Event {
         }
     }
 
-    /// Gives a sample the field whose absence ended a run, as Python or serde names it. `false` if there is none to add.
-    pub(super) fn add_field_missed_in(&mut self, ending: &Ending) -> bool {
-        let (Origin::Sample(added), Ending::Raised { name, message, is_fatal: false }) =
-            (&mut self.origin, ending)
-        else {
-            return false;
-        };
-        let field = match message.split_once("missing field `") {
-            Some((_, rest)) => rest.split('`').next(),
-            None => message.split('\'').nth(1).filter(|_| name == "KeyError"),
-        };
-        let is_new =
-            |field: &&str| added.len() < MOST_FIELDS_ADDED && !added.iter().any(|it| it == field);
-        let Some(field) = field.filter(is_new) else { return false };
-        added.push(field.to_owned());
-        let add = |payload: &mut Value| {
-            payload.as_object_mut().map(|fields| _ = fields.entry(field).or_insert("sample".into()))
-        };
-        for place in PAYLOADS {
-            let Some(payload) = self.value.pointer_mut(place) else { continue };
-            match parsed(payload) {
-                Some(mut inner) => {
-                    add(&mut inner);
-                    *payload = inner.to_string().into();
-                }
-                None => _ = add(payload),
-            }
+    pub(super) fn invocation(&self, to: &Function, earlier: usize, request_id: Uuid) -> Invocation {
+        let name = names::settle(&to.deployed_name);
+        Invocation {
+            event: self.delivered(earlier),
+            request_id: request_id.to_string(),
+            function_arn: format!("arn:aws:lambda:{REGION}:{ACCOUNT}:function:{name}"),
         }
-        true
     }
 
     /// As it is delivered after `earlier` deliveries, which SQS counts in each message.
-    pub(super) fn delivered(&self, earlier: usize) -> Bytes {
+    fn delivered(&self, earlier: usize) -> Bytes {
         let mut value = self.value.clone();
         let records = if value.is_array() { Some(&mut value) } else { value.get_mut("Records") };
         for record in records.and_then(Value::as_array_mut).into_iter().flatten() {
@@ -157,7 +130,8 @@ fn failed_event(record: &Value, sender: Option<&Sender>) -> Result<Option<Value>
     Ok(Some(failed_event(&body, sender)?.unwrap_or(body)))
 }
 
-fn parsed(text: &Value) -> Option<Value> {
+/// The JSON inside a string.
+pub(super) fn parsed(text: &Value) -> Option<Value> {
     serde_json::from_str(text.as_str()?).ok()
 }
 

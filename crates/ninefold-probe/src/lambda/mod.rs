@@ -1,6 +1,7 @@
 //! Plays Lambda for one of an application's functions.
 
 mod event;
+mod fitting;
 mod names;
 mod plan;
 mod program;
@@ -17,8 +18,7 @@ use self::event::Event;
 use self::plan::{Plan, Plans};
 use self::program::Program;
 use self::reruns::Ran;
-use crate::aws::{ACCOUNT, REGION};
-use crate::endpoint::{Invocation, Script};
+use crate::endpoint::Script;
 use crate::process::Scratch;
 use crate::stage::{Cue, Halt, Stage};
 use crate::summary::{self, Expectation};
@@ -27,6 +27,7 @@ use crate::{Error, Fault, Measurement, Options, replay};
 /// Enough to show the pattern, where the trigger never gives up.
 const RUNS_WITH_NO_LIMIT: u64 = 10;
 const MOST_RUNS: u64 = 100;
+const UNSEEN: &str = "Nothing is predicted, as the audit does not see this call. It may be inside a third party's package.";
 
 /// The function to probe.
 pub struct Subject<'a> {
@@ -68,28 +69,30 @@ pub fn probe_function(mut subject: Subject<'_>, options: &Options) -> Result<Mea
     };
     let timeout = function.timeout_or_default().value;
     let mut stage = Stage::new(launch, scratch, timeout, names::resources(app, function), options)?;
-    let mut missed = None;
+    let (mut missed, mut may_fit) = (None, subject.event.is_none());
     // An upstream would still hold what an earlier try wrote.
     while !play(&mut stage, &plan, function, &event)?
         && options.upstream.is_none()
         && stage.halt.is_none()
     {
-        if !stage.played.first().is_some_and(|run| event.add_field_missed_in(&run.ending)) {
-            let may_switch =
-                options.target.is_none() && options.fault != Fault::Replay && missed.is_none();
-            let Some(other) = plans.among(&stage.ledger().sources).filter(|_| may_switch) else {
-                break;
-            };
-            let why = summary::failure(&stage, 0).map(|it| format!(" ({it})")).unwrap_or_default();
-            let aim = summary::aim_name(&plan.aim);
-            missed = Some(format!(
-                "This event leads to no {aim}{why}, so another call was made to fail."
-            ));
-            if other.links != plan.links {
-                event = event_for(&other)?;
-            }
-            plan = other;
+        if may_fit && stage.played.first().is_some_and(|run| run.ending.leaves_it_warm()) {
+            fitting::fit(&mut stage, function, &plan.aim, &mut event)?;
+            may_fit = false;
+            continue;
         }
+        let may_switch =
+            options.target.is_none() && options.fault != Fault::Replay && missed.is_none();
+        let Some(other) = plans.among(&stage.ledger().sources).filter(|_| may_switch) else {
+            break;
+        };
+        let why = summary::failure(&stage, 0).map(|it| format!(" ({it})")).unwrap_or_default();
+        let aim = summary::aim_name(&plan.aim);
+        missed =
+            Some(format!("This event leads to no {aim}{why}, so another call was made to fail."));
+        if other.links != plan.links {
+            (event, may_fit) = (event_for(&other)?, subject.event.is_none());
+        }
+        plan = other;
         stage.start_over();
     }
 
@@ -102,6 +105,9 @@ pub fn probe_function(mut subject: Subject<'_>, options: &Options) -> Result<Mea
     };
     let mut measurement = named(&plan, summary::summarize(&mut stage, &expectation));
     let mut notes = Vec::from_iter(missed.into_iter().chain(event.note()));
+    if plan.chain.is_none() && measurement.attempts.is_some() {
+        notes.push(UNSEEN.to_owned());
+    }
     notes.extend(other_release(function, &plan, &measurement));
     if measurement.assumed && measurement.attempts.map(Count::Finite) != measurement.predicted {
         let assumptions = plan.chain.iter().flat_map(|chain| &chain.assumptions);
@@ -120,7 +126,7 @@ fn play(
 ) -> Result<bool, Error> {
     let options = stage.options;
     if options.fault == Fault::Replay {
-        return replay::play(stage, || Some(invocation(function, event, 0, Uuid::new_v4())));
+        return replay::play(stage, || Some(event.invocation(function, 0, Uuid::new_v4())));
     }
     stage.ledger().script = Script::new(plan.aim.clone(), options.fault, options.selection);
     let is_endless = plan::runs_of(plan.layers) == Count::Unbounded;
@@ -139,7 +145,7 @@ fn play(
             request_id = Uuid::new_v4();
         }
         let cue = Cue {
-            invocation: Some(invocation(function, event, earlier, request_id)),
+            invocation: Some(event.invocation(function, earlier, request_id)),
             started_by: rerun_by.map(|layer| layer.owner.clone()),
             skipped_wait: delivery.rerun.map(|(_, wait)| wait),
             due: delivery.due,
@@ -164,15 +170,6 @@ fn play(
         ended.map(|(outcome, duration)| Ran { outcome, duration, called_back })
     });
     result
-}
-
-fn invocation(function: &Function, event: &Event, earlier: usize, request_id: Uuid) -> Invocation {
-    let name = names::settle(&function.deployed_name);
-    Invocation {
-        event: event.delivered(earlier),
-        request_id: request_id.to_string(),
-        function_arn: format!("arn:aws:lambda:{REGION}:{ACCOUNT}:function:{name}"),
-    }
 }
 
 /// Says so if the SDK on this machine is not the release that the project pins.

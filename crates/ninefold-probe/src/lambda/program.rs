@@ -169,7 +169,10 @@ impl<'a> Program<'a> {
             [
                 ("_HANDLER", program.handler.as_deref().unwrap_or_default()),
                 ("AWS_EXECUTION_ENV", &format!("AWS_Lambda_{runtime}")),
-                ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "1024"),
+                (
+                    "AWS_LAMBDA_FUNCTION_MEMORY_SIZE",
+                    &self.function.megabytes_or_default().to_string(),
+                ),
                 ("AWS_LAMBDA_FUNCTION_NAME", &name),
                 ("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST"),
                 ("AWS_LAMBDA_INITIALIZATION_TYPE", "on-demand"),
@@ -179,6 +182,6 @@ impl<'a> Program<'a> {
             ]
             .map(|(name, value)| (name.to_owned(), value.to_owned())),
         );
-        Launch { command, folder: folder.to_owned(), variables, has_shim }
+        Launch { command, folder: folder.to_owned(), variables, has_shim, traces_reads: false }
     }
 }

@@ -46,10 +46,12 @@ const RESERVED: &str = "AWS_ACCESS_KEY AWS_SECRET_ACCESS_KEY AWS_SECRET_KEY AWS_
     AWS_SDK_LOAD_CONFIG AWS_CREDENTIAL_PROFILES_FILE BOTO_CONFIG HTTP_PROXY HTTPS_PROXY ALL_PROXY \
     NO_PROXY NINEFOLD_PROBE";
 
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 8] = [
     ("empty", ""),
     ("layers.cjs", include_str!("../../shims/layers.cjs")),
+    ("ninefold_reads.py", include_str!("../../shims/ninefold_reads.py")),
     ("ninefold_runtime.py", include_str!("../../shims/ninefold_runtime.py")),
+    ("reads.cjs", include_str!("../../shims/reads.cjs")),
     ("redirect.cjs", include_str!("../../shims/redirect.cjs")),
     ("resolve.mjs", include_str!("../../shims/resolve.mjs")),
     ("runtime.cjs", include_str!("../../shims/runtime.cjs")),
@@ -116,6 +118,7 @@ pub(super) fn of(
     if variables.contains_key("AWS_LAMBDA_FUNCTION_NAME") {
         variables.insert("AWS_LAMBDA_RUNTIME_API".to_owned(), address);
     }
+    variables.extend(launch.traces_reads.then(|| own(("NINEFOLD_PROBE_TRACE_READS", "1"))));
     if !launch.has_shim {
         // As a proxy, the endpoint learns the name of each host that it blocks.
         variables.extend(["HTTPS_PROXY", "https_proxy"].map(|name| own((name, &url))));

@@ -40,6 +40,10 @@ impl Channel {
         Ok((Self(own), OwnedFd::from(theirs).into()))
     }
 
+    pub(super) fn into_lifeline(self) -> UnixStream {
+        self.0
+    }
+
     /// A socket stays in the network in which it was made, whoever accepts its connections.
     pub(super) fn receive_listeners(&self) -> io::Result<Vec<TcpListener>> {
         let mut space = [MaybeUninit::uninit(); SPACE];

@@ -2,6 +2,7 @@
 //!
 //! The supervisor is this same executable. Its standard input is a lifeline: when that closes,
 //! because a run is over or the probe was killed, it ends the code and all that the code started.
+//! If it closes with no farewell, the probe is gone, and the supervisor also removes its folder.
 
 mod environment;
 #[cfg(target_os = "linux")]
@@ -25,8 +26,8 @@ use tokio::sync::mpsc::UnboundedSender;
 pub(crate) use self::environment::{Scratch, is_reserved};
 pub use self::supervisor::supervise_if_asked;
 use self::supervisor::{Order, Report, Role};
+use crate::ending::Ending;
 use crate::endpoint::Signal;
-use crate::stage::Ending;
 use crate::{Error, Options};
 
 /// The endpoint's port in the isolated network, unless that one is forwarded.
@@ -44,6 +45,8 @@ pub(crate) struct Launch {
     pub(crate) variables: BTreeMap<String, String>,
     /// One of our shims runs it, and sends its HTTP requests to the endpoint.
     pub(crate) has_shim: bool,
+    /// The shim notes what the handler looks for in its event and does not find.
+    pub(crate) traces_reads: bool,
 }
 
 /// Why there is no process.
@@ -61,7 +64,7 @@ impl From<io::Error> for NotStarted {
 
 pub(crate) struct Process {
     supervisor: Child,
-    lifeline: Box<dyn Send>,
+    lifeline: Box<dyn Write + Send>,
     /// Gives whether the code tried to reach anything else, once it has ended.
     watcher: thread::JoinHandle<bool>,
     output: Output,
@@ -94,6 +97,7 @@ impl Process {
             environment: environment::of(launch, scratch, options, port),
             ports: [&[port], &options.forward[..]].concat(),
             is_isolated,
+            scratch: scratch.path().to_string(),
         };
         let (channel, input) = match is_isolated {
             true => isolation::Channel::open().map(|(own, theirs)| (Some(own), theirs)),
@@ -107,7 +111,8 @@ impl Process {
         let mut supervisor = command.spawn()?;
         drop(command);
         let pipes = supervisor.stdout.take().zip(supervisor.stderr.take());
-        let (reports, output) = pipes.ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
+        let broken = || io::Error::from(io::ErrorKind::BrokenPipe);
+        let (reports, output) = pipes.ok_or_else(broken)?;
         let mut reports = (BufReader::new(reports).lines().map_while(Result::ok))
             .filter_map(|line| serde_json::from_str::<Report>(&line).ok());
         let output = Output::collect(output, options.show_output);
@@ -124,9 +129,11 @@ impl Process {
                 });
             }
         }
-        let (listeners, lifeline): (_, Box<dyn Send>) = match channel {
-            Some(channel) => (channel.receive_listeners()?, Box::new(channel)),
-            None => (Vec::from_iter(outside), Box::new(supervisor.stdin.take())),
+        let (listeners, lifeline): (_, Box<dyn Write + Send>) = match channel {
+            Some(channel) => (channel.receive_listeners()?, Box::new(channel.into_lifeline())),
+            None => {
+                (Vec::from_iter(outside), Box::new(supervisor.stdin.take().ok_or_else(broken)?))
+            }
         };
         let watcher = thread::spawn(move || {
             let (status, strayed) = match reports.next() {
@@ -141,6 +148,8 @@ impl Process {
 
     /// Kills the code unless it has ended, and waits until nothing of it is left.
     pub(crate) fn end(mut self) -> Remains {
+        // The supervisor may have ended already.
+        _ = self.lifeline.write_all(b"farewell");
         drop(self.lifeline);
         _ = self.supervisor.wait();
         Remains { strayed: self.watcher.join().unwrap_or(false), output: self.output.finish() }

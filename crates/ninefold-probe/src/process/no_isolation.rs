@@ -13,6 +13,10 @@ impl Channel {
         Err(CAUSE.to_owned())
     }
 
+    pub(super) fn into_lifeline(self) -> io::Sink {
+        match self {}
+    }
+
     pub(super) fn receive_listeners(&self) -> io::Result<Vec<TcpListener>> {
         match *self {}
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::process::{self, Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,8 @@ pub(super) struct Order {
     /// To listen on inside the isolated network. The first is the endpoint's.
     pub(super) ports: Vec<u16>,
     pub(super) is_isolated: bool,
+    /// The probe's temporary folder.
+    pub(super) scratch: String,
 }
 
 /// A line of the supervisor's standard output.
@@ -105,14 +107,18 @@ impl Order {
         Report::Started.send();
         let (on_close, closed) = mpsc::channel();
         thread::spawn(move || on_close.send(io::copy(&mut io::stdin(), &mut io::sink())));
-        let mut ended = None;
-        while ended.is_none()
-            && matches!(closed.recv_timeout(CHECK_EVERY), Err(mpsc::RecvTimeoutError::Timeout))
-        {
-            ended = child.try_wait().ok().flatten();
-        }
+        let (ended, is_orphan) = loop {
+            if let Ok(farewell) = closed.recv_timeout(CHECK_EVERY) {
+                break (None, !matches!(farewell, Ok(1..)));
+            } else if let Ok(Some(status)) = child.try_wait() {
+                break (Some(status), false);
+            }
+        };
         kill_group(&mut child);
         _ = child.wait();
+        if is_orphan {
+            _ = fs::remove_dir_all(&self.scratch);
+        }
         let strayed = self.is_isolated && isolation::has_strayed();
         Report::Ended { status: ended.and_then(|it| it.code()), strayed }.send();
         Ok(())

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use ninefold_model::{Count, call_name};
 
-use super::{Expectation, aim_name, timeline};
+use super::{Expectation, aim_name};
 use crate::Fault;
+use crate::ending::Ending;
 use crate::endpoint::Ledger;
 use crate::replay::{AFTER_PARTIAL, AFTER_WHOLE, REHEARSAL};
-use crate::stage::{Ending, Halt, Stage};
+use crate::stage::{Halt, Stage};
 
 const CALLS_NAMED: usize = 6;
 
@@ -53,7 +54,7 @@ pub(super) fn find(
 /// How a run failed, if it did, as a clause.
 pub(crate) fn failure(stage: &Stage<'_>, run: usize) -> Option<String> {
     let ending = &stage.played.get(run)?.ending;
-    match (ending, timeline::words(ending).1.unwrap_or_default()) {
+    match (ending, ending.words().1.unwrap_or_default()) {
         (Ending::Returned | Ending::Stopped, _) => None,
         (Ending::ReportedItems, _) => Some("it reported failed items".to_owned()),
         (Ending::TimedOut, _) => Some("it timed out".to_owned()),

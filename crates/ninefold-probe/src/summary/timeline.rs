@@ -2,12 +2,11 @@
 
 use super::calls::Call;
 use crate::endpoint::Ledger;
-use crate::stage::{Ending, Played};
+use crate::stage::Played;
 use crate::{Run, Seconds, Step};
 
 const MOST_STEPS: usize = 1_000;
 const MOST_GAPS: usize = 100;
-const LONGEST_DETAIL: usize = 500;
 
 /// `calls` are in the order of their first attempts.
 pub(super) fn of(played: &[Played], calls: &[Call<'_>], ledger: &Ledger) -> Vec<Run> {
@@ -17,7 +16,7 @@ pub(super) fn of(played: &[Played], calls: &[Call<'_>], ledger: &Ledger) -> Vec<
         let look = |call: &Call<'_>| (call.first().source, call.attempts(), call.last().answer);
         let alike = own.chunk_by(|a, b| look(a) == look(b));
         let steps: Vec<_> = alike.take(MOST_STEPS).map(|calls| step(calls, run, ledger)).collect();
-        let (ending, detail) = words(&run.ending);
+        let (ending, detail) = run.ending.words();
         Run {
             started_by: run.cue.started_by.clone(),
             skipped_wait: run.cue.skipped_wait.map(Seconds),
@@ -43,24 +42,5 @@ fn step(calls: &[Call<'_>], run: &Played, ledger: &Ledger) -> Step {
         attempts: call.attempts(),
         gaps: call.gaps().take(MOST_GAPS).map(Seconds).collect(),
         answer: call.last().answer.to_string(),
-    }
-}
-
-pub(super) fn words(ending: &Ending) -> (&'static str, Option<String>) {
-    match ending {
-        Ending::Returned => ("returned", None),
-        Ending::ReportedItems => ("reported-items", None),
-        Ending::Raised { name, message, .. } => {
-            let detail =
-                if message.is_empty() { name.clone() } else { format!("{name}: {message}") };
-            // A line that ends in a colon leaves the cause to the next.
-            let detail = detail.replacen(":\n", ": ", 1);
-            let first_line = detail.lines().next().unwrap_or_default();
-            ("raised", Some(first_line.chars().take(LONGEST_DETAIL).collect()))
-        }
-        Ending::TimedOut => ("timed-out", None),
-        Ending::Exited(Some(status)) => ("exited", Some(format!("status {status}"))),
-        Ending::Exited(None) => ("exited", Some("a signal".to_owned())),
-        Ending::Stopped => ("stopped", None),
     }
 }

@@ -8,9 +8,8 @@ use ninefold_audit::Positive;
 use ninefold_model::Fault;
 use ninefold_sim::{Disruption, Settings};
 
-use crate::arguments::{Project, assignment};
-
-const LONGEST: Duration = Duration::from_hours(366 * 24);
+use crate::project::Project;
+use crate::values::{assignment, time, time_or_zero};
 
 #[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
@@ -164,20 +163,6 @@ fn rate(text: &str) -> Result<Rate, &'static str> {
 fn per_second(text: &str) -> Result<f64, &'static str> {
     let number = text.parse().ok().filter(|number| (1e-6..=1e7).contains(number));
     number.ok_or("expected a number a second, above zero and up to 10000000")
-}
-
-/// A number with no unit is seconds.
-fn time_or_zero(text: &str) -> Result<Duration, &'static str> {
-    let time = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    time.filter(|time| *time <= LONGEST)
-        .ok_or("expected a time such as 250ms, 60s, 5m, 2h or 1d, of up to a year")
-}
-
-fn time(text: &str) -> Result<Duration, &'static str> {
-    Some(time_or_zero(text)?).filter(|time| !time.is_zero()).ok_or("expected a time above zero")
 }
 
 fn outage(text: &str) -> Result<Duration, &'static str> {

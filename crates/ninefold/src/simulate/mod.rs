@@ -12,8 +12,8 @@ use ninefold_sim::{Simulation, Subject};
 
 use self::arguments::Format;
 pub(crate) use self::arguments::Simulate;
-use crate::arguments::Project;
-use crate::{TROUBLE, print, write_styled};
+use crate::output::{TROUBLE, print, write_styled};
+use crate::project::Project;
 
 const PROGRESS_STEPS: u64 = 1_000;
 const QUIET_FOR: Duration = Duration::from_millis(500);

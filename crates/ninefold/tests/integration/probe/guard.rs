@@ -205,7 +205,7 @@ fn it_refuses_where_no_namespace_can_be_made() {
 }
 
 #[test]
-fn no_process_is_left_when_the_probe_is_killed() {
+fn no_process_or_file_is_left_when_the_probe_is_killed() {
     // Without a PID namespace, a process that leaves its group can't be followed.
     for (arguments, leave) in [(&[][..], "os.setsid()"), (&["--allow-network"], "pass")] {
         // The lock is free again only once the code and its child have both gone.
@@ -231,5 +231,13 @@ open('survived', 'w')"
         running.kill().and_then(|()| running.wait()).unwrap();
         lock.lock().unwrap();
         assert!(!folder.path().join("survived").exists());
+        // The supervisor tidies up after the code has gone, and is no child of this test.
+        let is_ours = |name: &str| name.starts_with("ninefold-probe-");
+        let is_tidy = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            let mut left = folder.path().read_dir().unwrap().flatten();
+            !left.any(|entry| is_ours(&entry.file_name().to_string_lossy()))
+        };
+        assert!((0..3_000).any(is_tidy), "the temporary folder is left");
     }
 }

@@ -178,3 +178,43 @@ fn a_sample_gains_the_fields_that_the_handler_misses_and_a_file_does_not() {
     );
     assert_eq!(app.probe(&["--event", "event.json"]).status, Some(2));
 }
+
+#[test]
+fn a_sample_gains_objects_lists_and_strings_where_the_handler_looks_for_them() {
+    let python = "import boto3, json\ns3 = boto3.client('s3')\ndef handler(event, context):
+    record = event['Records'][0]
+    trace = record['messageAttributes']['trace']['stringValue'].upper()
+    order = json.loads(record['body']).get('order')
+    if not order:
+        return 'no order'
+    for line in order['lines']:
+        s3.get_object(Bucket='b', Key=line['sku'].lower() + trace)";
+    let script = "const { S3 } = require('@aws-sdk/client-s3');
+        exports.handler = async ({ Records: [record] }) => {
+          const trace = record.messageAttributes.trace.stringValue.toUpperCase();
+          const { order } = JSON.parse(record.body);
+          if (!order) return 'no order';
+          for (const line of order.lines) await new S3().getObject({ Bucket: 'b', Key: line.sku.trim() + trace });
+        };";
+    super::side_by_side(&[(Boto3, python), (JavaScript, script)], |&(sdk, code)| {
+        let result = App::beside(sdk, FROM_QUEUE, &queue(1), code).measure(&[]).0;
+        let fields = "`trace`, `stringValue`, `order`, `lines`, `sku`";
+        assert_eq!(result["requests"], 3);
+        assert_eq!(
+            result["notes"][0],
+            format!("The sample event was given made-up values for {fields}.")
+        );
+    });
+}
+
+#[test]
+fn the_code_has_its_own_memory_and_the_local_packages_that_it_requires() {
+    let code = "import boto3, shop_keys\ns3 = boto3.client('s3')\ndef handler(event, context):
+    assert context.memory_limit_in_mb == '256'
+    s3.get_object(Bucket='b', Key=shop_keys.KEY)";
+    let app = App::new(Boto3, "MemorySize: 256", code)
+        .with("src/requirements.txt", "../shared")
+        .with("shared/setup.py", "")
+        .with("shared/shop_keys/__init__.py", "KEY = 'k'");
+    assert_eq!(app.measure(&[]).0["requests"], 3);
+}
