@@ -15,6 +15,7 @@ mod format;
 mod gap;
 mod grouping;
 mod layer;
+mod level;
 mod machinery;
 mod names;
 mod options;
@@ -23,6 +24,7 @@ mod plane;
 mod quota;
 mod remedy;
 mod repair;
+mod report;
 mod safety;
 mod sdk;
 mod sorted_text;
@@ -41,15 +43,14 @@ pub use checklist::{Checklist, Evidence, Point, Status};
 pub use count::Count;
 pub use counting::{Part, Tally};
 pub use explanation::Explanation;
-pub use finding::{
-    Comparison, Coverage, Finding, Fingerprint, Gravity, Label, Level, Report, Suppressed,
-};
+pub use finding::{Finding, Fingerprint, Gravity, Label};
 pub use format::Format;
 pub use gap::{Gap, GapKind, Problem};
 pub use grouping::fold;
 pub use layer::{Behaviour, Doubt, Knob, Layer, Matcher, Policy, Role, TimeLimit};
+pub use level::Level;
 pub use machinery::{Brakes, Environment, Machinery, Polled, RetryCosts};
-pub use names::{Arn, Directory, FunctionName, IN_STACK, is_generated_name, name_in_arn};
+pub use names::{Arn, FunctionName, IN_STACK, is_generated_name, name_in_arn};
 pub use options::Options;
 pub use outcome::{ByFault, Fault, Outcome};
 pub use plane::{changes_resources, control_plane_region};
@@ -58,6 +59,7 @@ pub use quota::{
 };
 pub use remedy::{Change, Holder, LONGEST_RETENTION, Owner, Remedy};
 pub use repair::{Fix, Left, Recount, Repair, Suggestion, Unwritten};
+pub use report::{Comparison, Coverage, Report, Suppressed};
 pub use safety::{
     Cause, Hazard, Observed, Repeater, Safety, Sameness, is_write, lags_behind, only_observes,
     only_pushes, partial_failure_fields, token_parameter,

@@ -3,6 +3,7 @@
 mod calls;
 mod causes;
 mod checklist;
+mod destinations;
 mod flows;
 mod idiom;
 mod remedies;

@@ -3,6 +3,7 @@
 mod address;
 mod call;
 mod conduct;
+mod directory;
 mod failure;
 mod function;
 mod inbox;
@@ -21,6 +22,7 @@ use ninefold_syntax::{Source, Span};
 pub use address::*;
 pub use call::*;
 pub use conduct::*;
+pub use directory::Directory;
 pub use failure::*;
 pub use function::*;
 pub use inbox::*;

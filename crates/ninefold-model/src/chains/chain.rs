@@ -1,11 +1,10 @@
 //! One call, everything that can repeat it, and how sure the count is.
 
-use std::fmt;
 use std::sync::Arc;
 
 use ninefold_syntax::Span;
 
-use super::routes::Route;
+use super::route::{Link, Route};
 use crate::{
     App, Behaviour, Call, Count, Fault, FunctionId, Identity, Layer, Policy, Safety, Tally, Task,
     TriggerId, WorkflowId,
@@ -34,7 +33,7 @@ pub struct Chain {
     pub behind_queue: bool,
 }
 
-/// Where in the [`App`](crate::App) a chain's call is.
+/// Where in the [`App`] a chain's call is.
 #[derive(Clone, Debug)]
 pub enum Maker {
     /// `call` is an index into the function's calls, or `None` if its code was not read.
@@ -66,35 +65,6 @@ pub enum CallerKind {
     Workflow,
     /// A rule, subscription, pipe or API that makes the call itself.
     Service,
-}
-
-/// One hop on the way to a caller, such as `schedule "Tick"`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Link {
-    pub kind: &'static str,
-    pub name: String,
-    /// The names of other triggers of this kind that behave alike.
-    pub also: Vec<String>,
-    pub span: Span,
-}
-
-impl Link {
-    pub(super) fn new(kind: &'static str, name: &str, span: &Span) -> Self {
-        Self { kind, name: name.to_owned(), also: Vec::new(), span: span.clone() }
-    }
-}
-
-impl fmt::Display for Link {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.kind)?;
-        if !self.name.is_empty() {
-            write!(f, " \"{}\"", self.name)?;
-        }
-        if !self.also.is_empty() {
-            write!(f, " and {} more", self.also.len())?;
-        }
-        Ok(())
-    }
 }
 
 /// A layer that has attempts, as a row of the chain's table.

@@ -2,9 +2,9 @@
 
 use ninefold_syntax::Span;
 
-use super::chain::Link;
 use super::graph::{Graph, Node};
 use super::platform;
+use super::route::Link;
 use crate::{App, Function, Identity, Invocation, Target, TriggerId};
 
 /// One way in to a function or a workflow.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::chain::{CallSite, CallerKind, Link, Maker};
+use super::chain::{CallSite, CallerKind, Maker};
+use super::route::Link;
 use super::{code, states};
 use crate::{
     App, Call, Directory, Function, FunctionId, FunctionName, Gap, GapKind, Given, Host, Identity,

@@ -3,23 +3,26 @@
 mod catchers;
 mod chain;
 mod code;
+mod defaults;
 mod entries;
 mod graph;
 mod onward;
 mod platform;
 mod polling;
-mod routes;
+mod repeats;
+mod route;
 mod states;
+mod ways_in;
 
 use std::sync::Arc;
 
-pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Link, Maker};
+pub use self::chain::{CallSite, CallerKind, Chain, Effect, Factor, Maker};
+pub use self::defaults::{PLATFORM_DEFAULTS, PlatformDefault};
 pub use self::entries::{Entry, StartedBy};
 use self::graph::{Graph, Node};
-pub use self::platform::{PLATFORM_DEFAULTS, PlatformDefault};
-pub use self::routes::Route;
-use self::routes::Routes;
-use crate::safety::{Safety, Stores};
+use self::repeats::Stores;
+pub use self::route::{Link, Route};
+use self::ways_in::Routes;
 use crate::{App, Count, FunctionId, Gap, Identity, Layer, Sender, Target, TriggerId, fold};
 
 /// Every chain of an application, worst first.
@@ -85,7 +88,7 @@ impl Analysis {
         }
         let stores = Stores::of(app);
         for chain in &mut chains {
-            chain.safety = Safety::of(chain, app, &stores);
+            chain.safety = repeats::judge(chain, app, &stores);
         }
         chains.sort_by_cached_key(|chain| {
             // Among chains with no limit, those that are sure and multiply most inside come first.

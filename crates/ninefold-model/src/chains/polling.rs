@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use super::chain::Link;
-use super::platform::{PIPE, QUEUE, STREAM};
-use super::routes::Route;
+use super::defaults::{PIPE, QUEUE, STREAM};
+use super::route::{Link, Route};
 use crate::{
     App, Backoff, Behaviour, Count, Doubt, Given, Knob, Layer, Machinery, Matcher, Origin, Outcome,
     Policy, Polled, Poller, Polling, Queue, Role, Sender, Spoken, Stream, StreamKind, Trigger,

@@ -8,7 +8,7 @@ const TOKENS: SortedText = SortedText(include_str!("../../data/tokens.txt"));
 
 /// What a second, identical request does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Read,
     /// It leaves the same state.
     Natural,
@@ -31,7 +31,7 @@ pub(super) enum Class {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Harm {
+pub(crate) enum Harm {
     Real,
     /// Someone is told twice.
     Notice,
@@ -73,7 +73,7 @@ const READ_VERBS: [&str; 27] = [
 const NATURAL_VERBS: [&str; 8] =
     ["Attach", "Delete", "Deregister", "Detach", "Stop", "Tag", "Terminate", "Untag"];
 
-pub(super) fn class(service: &str, operation: &str) -> Class {
+pub(crate) fn class(service: &str, operation: &str) -> Class {
     use Class::*;
     let real = |effect| Duplicates(effect, Harm::Real);
     let slight = |effect| Duplicates(effect, Harm::Slight);
@@ -173,17 +173,17 @@ pub fn only_pushes(service: &str, operation: &str) -> bool {
 
 /// A parameter that makes a repeat harmless while it stays the same.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token {
-    pub(super) member: &'static str,
+pub(crate) struct Token {
+    pub(crate) member: &'static str,
     /// The SDK fills it once for each call, which covers its own retries and no others.
-    pub(super) is_filled: bool,
+    pub(crate) is_filled: bool,
     /// How long AWS remembers it, where that is documented.
-    pub(super) window: Option<Duration>,
+    pub(crate) window: Option<Duration>,
 }
 
-pub(super) const FIFO_WINDOW: Duration = Duration::from_secs(300);
+pub(crate) const FIFO_WINDOW: Duration = Duration::from_secs(300);
 
-pub(super) fn token(service: &str, operation: &str) -> Option<Token> {
+pub(crate) fn token(service: &str, operation: &str) -> Option<Token> {
     let minutes = match (service, operation) {
         ("http", _) => {
             return Some(Token {

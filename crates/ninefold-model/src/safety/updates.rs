@@ -5,7 +5,7 @@ use crate::Parameters;
 /// Whether an update gives a different item when it is applied twice. `None` if it can't be read.
 ///
 /// `prefix` leads to the update within the parameters: empty, or a transaction's `TransactItems.*.Update.`.
-pub(super) fn accumulates(parameters: &Parameters, prefix: &str) -> Option<bool> {
+pub(crate) fn accumulates(parameters: &Parameters, prefix: &str) -> Option<bool> {
     let expression = parameters.given.get(&format!("{prefix}UpdateExpression"))?.text.as_deref()?;
     let is_number = |placeholder: &str| {
         let value = |kind: &str| {
@@ -29,7 +29,7 @@ pub(super) fn accumulates(parameters: &Parameters, prefix: &str) -> Option<bool>
 }
 
 /// Whether a condition looks written to refuse a repeat. One such as `stock > 0` lets it through.
-pub(super) fn refuses_repeats(parameters: &Parameters) -> bool {
+pub(crate) fn refuses_repeats(parameters: &Parameters) -> bool {
     let condition =
         parameters.given.get("ConditionExpression").and_then(|given| given.text.as_deref());
     let condition = condition.unwrap_or_default().to_lowercase();

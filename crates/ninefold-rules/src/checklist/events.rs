@@ -3,7 +3,7 @@
 use ninefold_model::{Evidence, Level, Spoken, Status};
 
 use super::{Judge, evidence};
-use crate::rules::failures::{Reading, Safeguard};
+use crate::destinations::{Reading, Safeguard};
 
 impl Judge<'_> {
     pub(super) fn event_ages(&self) -> Vec<Evidence> {

@@ -11,7 +11,7 @@ use ninefold_model::{
 use ninefold_syntax::Span;
 
 use crate::Context;
-use crate::rules::failures::{Readers, Safeguards};
+use crate::destinations::{Readers, Safeguards};
 
 /// Before this release, JS SDK v3 built a new strategy for each call, so its quota never ran out.
 const FIRST_JS_WITH_A_QUOTA: Version = Version(3, 1008, 0);
@@ -223,7 +223,10 @@ impl Judge<'_> {
             Given::Unknown(reason, span) => Some(evidence(Status::Unknown, reason, Some(span))),
             Given::Unset if self.function.host.is_lambda() => Some(evidence(
                 Status::NotMet,
-                "the function has the default timeout of 3 s",
+                format!(
+                    "the function has the default timeout of {}",
+                    Spoken(self.function.timeout_or_default().value)
+                ),
                 Some(&self.function.identity.span),
             )),
             Given::Unset => {
@@ -262,8 +265,7 @@ impl Judge<'_> {
 
     fn sdks(&self) -> Vec<Evidence> {
         let client = |chain: &&Chain| {
-            let Maker::Function { call: Some(index), .. } = chain.maker else { return None };
-            let call = self.function.calls.as_ref()?.get(index)?;
+            let call = chain.call_in(self.context.app)?;
             let Client::Aws(client) = &call.client else { return None };
             let review = ClientReview::of(client, call.service.as_deref(), self.function);
             let Some((version, span)) = &review.pinned else {

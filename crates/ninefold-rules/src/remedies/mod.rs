@@ -23,7 +23,7 @@ use self::floors::Floor;
 pub(crate) use self::limits::Limits;
 pub(crate) use self::lowering::Plan;
 use crate::Context;
-use crate::rules::failures::is_defeated;
+use crate::destinations::is_defeated;
 
 /// An event this old is taken to be no longer wanted.
 pub(crate) const SUGGESTED_AGE: Duration = Duration::from_hours(1);

@@ -2,7 +2,7 @@
 
 mod code;
 mod counts;
-pub(crate) mod failures;
+mod failures;
 mod feedback;
 mod quotas;
 mod repeats;

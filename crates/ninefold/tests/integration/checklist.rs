@@ -61,3 +61,11 @@ fn every_chain_says_whether_it_is_safe_to_repeat() {
         .collect();
     assert_eq!(verdicts, ["safe", "unsafe", "unknown"]);
 }
+
+#[test]
+fn a_default_timeout_is_the_frameworks_own() {
+    let service =
+        "service: shop\nprovider: {name: aws}\nfunctions: {worker: {handler: app.handler}}\n";
+    let report = Project::empty().with("serverless.yml", service).audit(&["--checklist"]).stdout;
+    assert!(report.contains("the default timeout of 6 s"), "{report}");
+}

@@ -10,9 +10,8 @@ use ninefold_model::{
 };
 use ninefold_syntax::Span;
 
-use super::safeguards::{settings_place, settings_span, stream_place};
-use super::{Safeguard, Safeguards};
 use crate::causes::Causes;
+use crate::destinations::{Safeguard, Safeguards, settings_place, settings_span, stream_place};
 use crate::{Context, Rule, stakes};
 
 pub(super) static RULE: Rule = Rule {

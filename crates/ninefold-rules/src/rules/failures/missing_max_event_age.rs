@@ -5,9 +5,8 @@ use std::time::Duration;
 use foldhash::HashMap;
 use ninefold_model::{ASYNC_EVENT_AGE, Explanation, Finding, Given, Holder, Label, Level, Spoken};
 
-use super::safeguards::{settings_place, settings_span, stream_place};
-use super::{Safeguard, Safeguards};
 use crate::causes::Causes;
+use crate::destinations::{Safeguard, Safeguards, settings_place, settings_span, stream_place};
 use crate::remedies::{Mender, SUGGESTED_AGE};
 use crate::{Context, Rule};
 

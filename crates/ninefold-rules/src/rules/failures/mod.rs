@@ -2,15 +2,10 @@
 
 mod missing_failure_destination;
 mod missing_max_event_age;
-mod readers;
-mod safeguards;
 mod unread_failure_destination;
 mod unusable_failure_destination;
 mod visibility_timeout;
 
-pub(crate) use self::readers::{Readers, Reading};
-pub(crate) use self::safeguards::{Safeguard, Safeguards};
-pub(crate) use self::unusable_failure_destination::is_defeated;
 use crate::Rule;
 
 pub(super) static RULES: &[&Rule] = &[

@@ -4,8 +4,8 @@ use ninefold_model::{
     AddressKind, Change, Depositor, Explanation, Finding, Invocation, Label, Level, Remedy,
 };
 
-use super::{Readers, Reading};
 use crate::causes::Causes;
+use crate::destinations::{Readers, Reading};
 use crate::{Context, Rule};
 
 pub(super) static RULE: Rule = Rule {

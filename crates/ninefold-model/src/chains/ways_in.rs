@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::chain::Link;
 use super::entries::{self, Entry};
 use super::graph::{Edge, Graph, Node};
+use super::route::Route;
 use super::{code, platform};
 use crate::{
     App, Behaviour, Count, Doubt, Fault, Function, Gap, GapKind, Layer, Matcher, Outcome, Role,
@@ -20,36 +20,6 @@ use crate::{
 const LONGEST_ROUTE: usize = 64;
 /// How far back to look for a trigger that behaves alike.
 const FOLD_WINDOW: usize = 16;
-
-/// From a trigger to the edge of one node.
-#[derive(Clone, Debug, Default)]
-pub struct Route {
-    /// Innermost first.
-    pub layers: Vec<Arc<Layer>>,
-    /// Nearest first.
-    pub links: Vec<Link>,
-    pub(super) assumptions: Vec<String>,
-    pub(super) behind_queue: bool,
-}
-
-impl From<Link> for Route {
-    fn from(link: Link) -> Self {
-        Self { links: vec![link], ..Self::default() }
-    }
-}
-
-impl Route {
-    fn behaves_like(&self, other: &Self) -> bool {
-        let same_layer = |(a, b): (&Arc<Layer>, &Arc<Layer>)| a.behaviour == b.behaviour;
-        let has_own_cause = self.behind_queue
-            || self.layers.iter().any(|layer| layer.policies().iter().any(|p| p.is_endless()));
-        matches!((&self.links[..], &other.links[..]), ([a], [b]) if a.kind == b.kind)
-            && !has_own_cause
-            && self.assumptions == other.assumptions
-            && self.layers.len() == other.layers.len()
-            && self.layers.iter().zip(&other.layers).all(same_layer)
-    }
-}
 
 pub(super) struct Routes<'a> {
     app: &'a App,

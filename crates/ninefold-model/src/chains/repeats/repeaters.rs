@@ -2,19 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Behaviour, Chain, Count, Effect, Factor, Fault, Outcome, Role, Tally};
-
-/// The outermost layer that can repeat a call's effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Repeater {
-    Nothing,
-    /// Only the client, or a task's own retrier: after a reply that is lost or late.
-    Client,
-    /// The wrapper that is this far from the call, counted from 1.
-    Wrapper(usize),
-    /// The whole handler runs again.
-    Rerun,
-}
+use crate::{Behaviour, Chain, Count, Effect, Factor, Fault, Outcome, Repeater, Role, Tally};
 
 /// The repeater, with its row of the chain.
 pub(super) fn outermost(chain: &Chain, is_task: bool) -> (Repeater, Option<Factor<'_>>) {

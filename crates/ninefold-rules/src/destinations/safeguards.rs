@@ -99,7 +99,7 @@ impl<'a> Safeguards<'a> {
     }
 
     /// The asynchronous entries of every Lambda function.
-    pub(super) fn asynchronous(
+    pub(crate) fn asynchronous(
         &self,
     ) -> impl Iterator<Item = (FunctionId, &'a Function, &'a Entry)> {
         let context = self.context;
@@ -110,7 +110,7 @@ impl<'a> Safeguards<'a> {
     }
 
     /// The streams whose retries end, with their readers. The rest are for `unbounded-retries`.
-    pub(super) fn limited_streams(
+    pub(crate) fn limited_streams(
         &self,
     ) -> impl Iterator<Item = (TriggerId, &'a Stream, &'a Identity)> {
         let app = self.context.app;
@@ -132,7 +132,7 @@ impl<'a> Safeguards<'a> {
         })
     }
 
-    pub(super) fn trigger(&self, entry: &Entry) -> Option<&'a Trigger> {
+    pub(crate) fn trigger(&self, entry: &Entry) -> Option<&'a Trigger> {
         match entry.by {
             StartedBy::Trigger(id) => Some(&self.context.app.triggers[id.0]),
             _ => None,
@@ -140,7 +140,7 @@ impl<'a> Safeguards<'a> {
     }
 
     /// Why the entry may not be asynchronous after all.
-    pub(super) fn doubt(&self, entry: &Entry) -> Option<String> {
+    pub(crate) fn doubt(&self, entry: &Entry) -> Option<String> {
         if self.trigger(entry).is_some_and(|trigger| trigger.is_inferred) {
             return Some("the service that is permitted to invoke it does so".to_owned());
         }
@@ -194,13 +194,13 @@ fn takes_failure_settings(stream: &Stream) -> bool {
 }
 
 /// Where an entry's async settings are, or would go. Functions that inherit them share the place.
-pub(super) fn settings_span<'a>(function: &'a Function, entry: &Entry) -> &'a Span {
+pub(crate) fn settings_span<'a>(function: &'a Function, entry: &Entry) -> &'a Span {
     let settings = function.async_settings_for(entry.qualifier.as_deref());
     settings.map_or(&function.identity.span, |settings| &settings.span)
 }
 
 /// The same place in words.
-pub(super) fn settings_place(entry: &Entry) -> String {
+pub(crate) fn settings_place(entry: &Entry) -> String {
     match &entry.qualifier {
         Some(_) => "in the EventInvokeConfig of the alias or version that is invoked".to_owned(),
         None => "in the function's EventInvokeConfig".to_owned(),
@@ -208,7 +208,7 @@ pub(super) fn settings_place(entry: &Entry) -> String {
 }
 
 /// Where a stream's settings go, in words.
-pub(super) fn stream_place(stream: &Stream) -> &'static str {
+pub(crate) fn stream_place(stream: &Stream) -> &'static str {
     match stream.polling.poller {
         Poller::Mapping => "on the mapping",
         _ => "in the pipe's SourceParameters",
