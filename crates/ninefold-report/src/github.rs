@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use ninefold_model::{Label, Level, Report};
 use ninefold_syntax::Span;
 
-use crate::text::printable;
+use crate::inert::printable;
 use crate::wording;
 
 /// Writes one command a finding or unreadable file, and then the verdict.

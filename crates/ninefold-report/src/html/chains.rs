@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use ninefold_model::{Chain, Count, Identity, Level, Report};
 use serde_json::{Value, json};
 
-use crate::text::{call_name, in_full, product, route, verdict};
+use crate::text::in_full;
+use crate::wording::{amount, call_name, product, route, safety};
 
 /// Colours each count as the findings on it are.
 pub(super) struct Levels<'a> {
@@ -37,10 +38,6 @@ impl<'a> Levels<'a> {
     }
 }
 
-pub(super) fn amount(count: Count) -> String {
-    count.finite().map_or("no limit".to_owned(), |_| count.to_string())
-}
-
 pub(super) fn row(chain: &Chain, levels: &Levels<'_>) -> Value {
     let (route, table, worst) = (route(chain), in_full(chain), chain.tally.worst());
     json!({
@@ -53,7 +50,7 @@ pub(super) fn row(chain: &Chain, levels: &Levels<'_>) -> Value {
         "route": route[1..],
         "call": call_name(&chain.call),
         "at": chain.call.span.as_ref().unwrap_or(&chain.call.caller.span).to_string(),
-        "safety": verdict(&chain.safety),
+        "safety": safety(&chain.safety),
         "safety_kind": chain.safety.name(),
         "layers": table.layers,
         "timeouts": table.timeouts,

@@ -3,16 +3,13 @@
 use ninefold_model::{Finding, Label, fold};
 use serde_json::{Value, json};
 
-use crate::wording;
+use crate::wording::{self, LONGEST_QUOTED_LINE};
 
-/// A longer line is generated, and may hold a whole template. It is named and not quoted.
-const LONGEST_QUOTED_LINE: usize = 400;
 const TAB: &str = "    ";
 
 /// Findings that differ only in the resource share a card.
 pub(super) fn cards<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Value> {
-    let groups = fold(findings, |it| (it.rule, it.level, &it.message, &it.help, it.was));
-    groups.iter().map(|alike| card(alike[0], &alike[1..])).collect()
+    wording::alike(findings).iter().map(|alike| card(alike[0], &alike[1..])).collect()
 }
 
 fn card(finding: &Finding, others: &[&Finding]) -> Value {

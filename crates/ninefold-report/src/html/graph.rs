@@ -3,8 +3,8 @@
 use ninefold_model::{Behaviour, CallerKind, Chain, Count, Factor, Link, Role, fold};
 use serde_json::{Value, json};
 
-use super::chains::{Levels, amount};
-use crate::text::call_name;
+use super::chains::Levels;
+use crate::wording::{amount, call_name};
 
 /// Hops beyond these are drawn as one.
 const LINKS_DRAWN: usize = 4;

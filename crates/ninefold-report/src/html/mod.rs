@@ -9,14 +9,14 @@ use std::io::{self, Write};
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
-use ninefold_model::{Chain, Count, Finding, Level, Report, counted, fold};
+use ninefold_model::{Chain, Count, Finding, Level, Report};
 use ninefold_sim::{Simulation, Version};
 use serde_json::{Value, json};
 
 use self::chains::Levels;
+use crate::inert::printable;
 use crate::outage::{self, Grade};
-use crate::text::{printable, read};
-use crate::wording::{self, QUOTAS_UNCHECKED};
+use crate::wording::{self, QUOTAS_UNCHECKED, read};
 
 const TEMPLATES: [(&str, &str); 6] = [
     ("base.html", include_str!("page/base.html")),
@@ -37,9 +37,6 @@ pub fn write_html(
     let levels = Levels::of(report);
     let chains: Vec<_> = report.chains.iter().collect();
     let count = |level| report.findings.iter().filter(|finding| finding.level == level).count();
-    let assumptions = fold(report.chains.iter().flat_map(|chain| &chain.assumptions), |it| *it);
-    let assumption =
-        |same: &Vec<&String>| format!("{} ({})", same[0], counted(same.len(), "chain"));
     let page = json!({
         "name": name,
         "headline": headline(report.chains.first()),
@@ -55,7 +52,7 @@ pub fn write_html(
         "trees": graph::trees(&chains, &levels),
         "chains": Vec::from_iter(chains.iter().map(|chain| chains::row(chain, &levels))),
         "findings": findings::cards(report.findings.iter()),
-        "assumptions": Vec::from_iter(assumptions.iter().map(assumption)),
+        "assumptions": wording::assumptions(report),
         "gaps": Vec::from_iter(report.gaps.iter().map(|it| [it.heading(), it.explanation()])),
     });
     render("audit.html", &page, out)

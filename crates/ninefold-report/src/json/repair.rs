@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use ninefold_model::{Count, Fix, Left, Recount, Repair};
 use serde_json::{Value, json};
 
-use crate::{diff, text};
+use crate::{diff, wording};
 
 pub fn write_repair_json(
     repair: &Repair,
@@ -38,7 +38,7 @@ fn chain(recount: &Recount) -> Value {
     json!({
         "caller": call.caller.name,
         "file": call.caller.span.source().shown_as(),
-        "route": text::route(&recount.chain).join(" <- "),
+        "route": wording::route(&recount.chain).join(" <- "),
         "service": call.service,
         "operation": call.operation,
         "assumed": recount.chain.is_assumed(),

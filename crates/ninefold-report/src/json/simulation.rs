@@ -7,7 +7,8 @@ use ninefold_sim::{Arrivals, Disruption, Point, Recovery, Results, Simulation, U
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{JsonChain, SCHEMA_VERSION, chain};
+use super::SCHEMA_VERSION;
+use super::chains::{JsonChain, chain};
 
 pub fn write_simulation_json(simulation: &Simulation, out: &mut impl Write) -> io::Result<()> {
     let document = Document {

@@ -1,6 +1,6 @@
 //! Keeps text from the input from acting as Markdown, HTML or Mermaid.
 
-use crate::text::printable;
+use crate::inert::printable;
 
 const LONGEST_TEXT: usize = 500;
 const LONGEST_NODE: usize = 60;

@@ -3,7 +3,7 @@
 use ninefold_model::{CallerKind, Chain, Count};
 
 use super::escape;
-use crate::text::{call_name, product};
+use crate::wording::{call_name, product};
 
 const LINKS_DRAWN: usize = 4;
 

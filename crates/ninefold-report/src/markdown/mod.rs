@@ -9,8 +9,7 @@ use ninefold_model::{Chain, Finding, Gap, Label, Problem, Report, counted, fold}
 use ninefold_syntax::Span;
 
 use self::escape::prose;
-use crate::text::{call_name, product, route};
-use crate::wording::{self, QUOTAS_UNCHECKED};
+use crate::wording::{self, QUOTAS_UNCHECKED, call_name, product, route};
 
 const CHAINS_LISTED: usize = 10;
 const CHAINS_DRAWN: usize = 5;

@@ -3,29 +3,25 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
-use ninefold_model::{
-    Behaviour, CallerKind, Chain, Count, Effect, Factor, Fault, Level, Origin, Report, Spoken,
-    TimeLimit, counted, fold,
-};
-
-use ninefold_syntax::Span;
+use ninefold_model::{Chain, Count, Effect, Factor, Level, Report, counted, fold};
 
 use super::TextOptions;
-use super::calls::{call_name, verdict};
-use super::style::{self, FAINT, PLAIN, STRONG, paint};
+use super::addresses::Addresses;
+use super::headline;
+use super::layers::{factor_rows, place, remarks, timeout_rows};
+use super::style::{FAINT, PLAIN, paint};
 use super::table::{self, Row};
+use crate::wording::{call_name, outline, product, route, safety};
 
 const TABLES_SHOWN: usize = 4;
 const LINES_SHOWN: usize = 12;
 const CALLS_SHOWN: usize = 4;
-const LINKS_SHOWN: usize = 4;
-const LONGEST_PLACE: usize = 52;
-const HEADLINE_WIDTH: usize = 81;
 const COLUMNS: [usize; 4] = [18, 8, 18, 0];
 
 pub(super) fn write<'a>(
     report: &'a Report,
     options: TextOptions,
+    addresses: &Addresses,
     out: &mut impl Write,
 ) -> io::Result<()> {
     // Chains that differ only in the call are one table. What is set at the same place is the same.
@@ -72,7 +68,7 @@ pub(super) fn write<'a>(
         } else {
             levels.remove(&chain.call.caller.span).unwrap_or(Level::Note)
         };
-        write_table(group, level, report.coverage.templates > 1, options, out)?;
+        write_table(group, level, report.coverage.templates > 1, options, addresses, out)?;
         if pattern.len() > 1 {
             writeln!(out, "{}", paint(FAINT, &format!("  = and {} alike", pattern.len() - 1)))?;
         }
@@ -83,7 +79,9 @@ pub(super) fn write<'a>(
     }
     let (lines, hidden) = rest.split_at(rest.len().min(LINES_SHOWN));
     let mut rows = vec![Row::new(FAINT, ["at worst", "layers", "chain", "at"])];
-    rows.extend(lines.iter().map(|pattern| one_line(pattern[0].1[0], pattern.len() - 1)));
+    rows.extend(
+        lines.iter().map(|pattern| one_line(pattern[0].1[0], pattern.len() - 1, addresses)),
+    );
     table::write(&rows, [0; 4], 0, out)?;
     let more: usize = hidden.iter().flatten().map(|(_, group)| group.len()).sum();
     let more =
@@ -95,28 +93,19 @@ pub(super) fn write<'a>(
     )
 }
 
-fn one_line(chain: &Chain, alike: usize) -> Row<4> {
+fn one_line(chain: &Chain, alike: usize, addresses: &Addresses) -> Row<4> {
     let alike = if alike > 0 { format!(", and {alike} alike") } else { String::new() };
     let at = chain.call.span.as_ref().unwrap_or(&chain.call.caller.span);
-    let kinds = chain.route.iter().map(|link| link.kind).take(LINKS_SHOWN - 1);
-    let route: Vec<_> = std::iter::once(chain.call.caller.label()).chain(kinds).collect();
     let at = place(at, TextOptions::default());
     Row::new(
         PLAIN,
-        [chain.tally.worst().to_string(), product(chain), route.join(" <- "), at + &alike],
+        [
+            chain.tally.worst().to_string(),
+            product(chain),
+            addresses.shorten(&outline(chain)),
+            at + &alike,
+        ],
     )
-}
-
-/// The layers that multiply, outermost first: `3 x 4`.
-pub(crate) fn product(chain: &Chain) -> String {
-    let counts =
-        chain.factors().map(|factor| factor.multiplier()).filter(|&count| count > Count::ONE);
-    let counts: Vec<_> = counts.map(amount).collect();
-    if counts.is_empty() { "1".to_owned() } else { counts.join(" x ") }
-}
-
-fn amount(attempts: Count) -> String {
-    attempts.finite().map_or("no limit".to_owned(), |_| attempts.to_string())
 }
 
 fn write_table(
@@ -124,6 +113,7 @@ fn write_table(
     level: Level,
     names_template: bool,
     options: TextOptions,
+    addresses: &Addresses,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let chain = group[0];
@@ -138,23 +128,8 @@ fn write_table(
     if chain.is_assumed() && !is_sure_of_no_limit {
         count.push_str(", assumed");
     }
-    // As much of the route as fits stands beside the count, and the rest below.
-    let mut lines: Vec<String> = Vec::new();
-    for part in route(chain) {
-        let room =
-            HEADLINE_WIDTH - if lines.len() == 1 { count.len() + 2 } else { 0 }.min(HEADLINE_WIDTH);
-        match lines.last_mut() {
-            Some(line) if line.len() + part.len() + 4 <= room => *line += &format!(" <- {part}"),
-            Some(_) => lines.push(format!("  <- {part}")),
-            None => lines.push(part),
-        }
-    }
-    let gap =
-        " ".repeat(HEADLINE_WIDTH.saturating_sub(lines[0].chars().count() + count.len()).max(2));
-    writeln!(out, "{}{gap}{}", paint(STRONG, &lines[0]), paint(style::of_level(level), &count))?;
-    for line in &lines[1..] {
-        writeln!(out, "{}", paint(STRONG, line))?;
-    }
+    let route = route(chain).into_iter().map(|part| addresses.shorten(&part));
+    headline::write(route, &count, level, out)?;
     if names_template {
         writeln!(out, "{}", paint(FAINT, &format!("  in {}", chain.call.caller.span)))?;
     }
@@ -162,11 +137,11 @@ fn write_table(
     rows.extend(factor_rows(chain, options));
     let shown =
         if group.len() == CALLS_SHOWN + 1 { group.len() } else { options.at_most(CALLS_SHOWN) };
-    for Chain { call, safety, .. } in group.iter().take(shown) {
+    for Chain { call, safety: verdict, .. } in group.iter().take(shown) {
         let at = call.span.as_ref().map(|span| place(span, options)).unwrap_or_default();
         rows.push(Row::new(
             PLAIN,
-            [call_name(call), String::new(), verdict(safety).to_owned(), at],
+            [call_name(call), String::new(), safety(verdict).to_owned(), at],
         ));
     }
     if group.len() > shown {
@@ -184,154 +159,4 @@ fn write_table(
         writeln!(out, "  = {}", paint(PLAIN, &line))?;
     }
     Ok(())
-}
-
-pub(crate) fn route(chain: &Chain) -> Vec<String> {
-    let mut parts = vec![chain.call.caller.label().to_owned()];
-    match &chain.route[..] {
-        [] if chain.call.caller_kind == CallerKind::Function => {
-            parts.push("no known trigger".to_owned())
-        }
-        // A rule or an API that makes the call itself is its own trigger.
-        [only] if chain.call.caller_kind == CallerKind::Service && only.name == parts[0] => {
-            parts = vec![only.to_string()]
-        }
-        [nearest @ .., farthest] if nearest.len() > LINKS_SHOWN => {
-            parts.extend(nearest[..LINKS_SHOWN - 1].iter().map(ToString::to_string));
-            parts.extend([
-                format!("{} more", nearest.len() + 1 - LINKS_SHOWN),
-                farthest.to_string(),
-            ]);
-        }
-        links => parts.extend(links.iter().map(ToString::to_string)),
-    }
-    parts
-}
-
-/// `path:line`. A long path keeps only its end, unless everything was asked for.
-fn place(span: &Span, options: TextOptions) -> String {
-    let whole = span.to_string();
-    let longest = options.at_most(LONGEST_PLACE);
-    let fits = |&at: &usize| whole.len() - at + 3 <= longest;
-    let cuts = || whole.match_indices('/').map(|(at, _)| at);
-    match cuts().find(fits).or(cuts().next_back()) {
-        Some(at) if whole.len() > longest => format!("...{}", &whole[at..]),
-        _ => whole,
-    }
-}
-
-/// The cells and remarks of a chain's whole table, for other formats.
-pub(crate) struct InFull {
-    pub(crate) layers: Vec<[String; 4]>,
-    pub(crate) timeouts: Vec<[String; 4]>,
-    pub(crate) remarks: Vec<String>,
-}
-
-pub(crate) fn in_full(chain: &Chain) -> InFull {
-    let options = TextOptions { in_full: true, ..TextOptions::default() };
-    InFull {
-        layers: factor_rows(chain, options).map(|row| row.cells).collect(),
-        timeouts: timeout_rows(chain, options).map(|row| row.cells).collect(),
-        remarks: remarks(chain, options),
-    }
-}
-
-fn factor_rows(chain: &Chain, options: TextOptions) -> impl Iterator<Item = Row<4>> {
-    let mut is_first = true;
-    chain.factors().map(move |factor| {
-        let row = factor_row(factor, is_first, options);
-        is_first &= factor.effect == Effect::Delivery;
-        row
-    })
-}
-
-fn factor_row(factor: Factor<'_>, is_first: bool, options: TextOptions) -> Row<4> {
-    let (owner, policy) = (factor.layer.owner.clone(), factor.policy);
-    let attempts = policy.attempts.value;
-    let times = if is_first { "" } else { "x " };
-    let mut origin = origin(&policy.attempts.origin, options);
-    if let (Origin::Set(_), Some(knob), Some(count)) =
-        (&policy.attempts.origin, &policy.knob, attempts.finite())
-        && knob.counts_retries
-        && factor.layer.doubt.is_none()
-    {
-        origin += &format!(
-            " ({} {})",
-            Count::Finite(knob.value_for(count)),
-            if count == 2 { "retry" } else { "retries" }
-        );
-    }
-    if let Some(summary) = factor.layer.doubt.as_ref().and_then(|doubt| doubt.summary.as_deref()) {
-        origin += &format!("; {summary}");
-    }
-    let amount = amount(attempts);
-    match factor.effect {
-        Effect::Multiplies => {
-            let backoff =
-                if attempts == Count::ONE { String::new() } else { policy.backoff.to_string() };
-            Row::new(PLAIN, [owner, format!("{times}{amount}"), backoff, origin])
-        }
-        Effect::Idle => {
-            Row::new(FAINT, [owner, format!("{times}1"), "not on this failure".to_owned(), origin])
-        }
-        Effect::Delivery => {
-            Row::new(FAINT, [owner, format!("({amount})"), "does not multiply".to_owned(), origin])
-        }
-    }
-}
-
-fn timeout_rows(chain: &Chain, options: TextOptions) -> impl Iterator<Item = Row<4>> {
-    chain.layers.iter().rev().filter_map(move |layer| {
-        let (limit, from, then) = match (layer.time_allowed(), &layer.behaviour) {
-            (Some((None, from)), _) => ("none".to_owned(), from, "waits for ever"),
-            (Some((Some(limit), from)), Behaviour::Deadline { .. }) => {
-                (Spoken(limit).to_string(), from, "is stopped")
-            }
-            (Some((Some(limit), from)), _) => (Spoken(limit).to_string(), from, "stops waiting"),
-            (None, _) => {
-                match layer.policies().iter().find_map(|policy| policy.time_limit.as_ref())? {
-                    TimeLimit::Age(age) => {
-                        (Spoken(age.value).to_string(), &age.origin, "stops retrying")
-                    }
-                    TimeLimit::GiveUp(after) => {
-                        let at = layer.span.as_ref().map(ToString::to_string).unwrap_or_default();
-                        return Some(Row::new(
-                            PLAIN,
-                            [&layer.owner, &Spoken(*after).to_string(), "stops retrying", &at],
-                        ));
-                    }
-                }
-            }
-        };
-        Some(Row::new(PLAIN, [&layer.owner, &limit, then, &origin(from, options)]))
-    })
-}
-
-fn origin(origin: &Origin, options: TextOptions) -> String {
-    match origin {
-        Origin::Set(span) => place(span, options),
-        Origin::Default(which) => which.to_string(),
-        Origin::Assumed { at: Some(span), .. } => format!("assumed for {}", place(span, options)),
-        Origin::Assumed { at: None, .. } => "assumed".to_owned(),
-    }
-}
-
-/// What the table alone would leave a reader wondering about.
-fn remarks(chain: &Chain, options: TextOptions) -> Vec<String> {
-    let tally = &chain.tally;
-    let endless = chain.factors().filter(|factor| factor.effect == Effect::Multiplies);
-    let mut lines: Vec<_> = endless
-        .filter_map(|factor| {
-            Some(format!("{} retries {}", factor.layer.owner, factor.policy.ended_by.as_ref()?))
-        })
-        .collect();
-    if options.in_full || tally.reachable[Fault::Error] != tally.configured {
-        let [error, throttle, hang] = Fault::ALL.map(|fault| tally.reachable[fault]);
-        let configured = tally.configured;
-        lines.push(format!("{configured} configured; reachable: {error} on an error, {throttle} on a throttle, {hang} on a hang"));
-    }
-    if options.in_full {
-        lines.extend(chain.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));
-    }
-    lines
 }

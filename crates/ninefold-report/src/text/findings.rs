@@ -3,47 +3,55 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Renderer, Snippet};
-use ninefold_model::{Label, Level, Problem, Report, fold};
+use ninefold_model::{Label, Level, Problem, Report};
 
-use super::style::printable;
+use super::addresses::Addresses;
 use super::{TextOptions, suggestions};
-use crate::inert::printable_lines;
-use crate::{Suggest, wording};
+use crate::Suggest;
+use crate::inert::{printable, printable_lines};
+use crate::wording::{self, LONGEST_QUOTED_LINE};
 
 const OTHERS_SHOWN: usize = 5;
-/// A longer line is generated, and may hold a whole template. It is named and not quoted.
-pub(super) const LONGEST_QUOTED_LINE: usize = 400;
 /// Labels this many lines apart or fewer share a quotation.
 const LINES_IN_ONE_QUOTE: usize = 300;
 
 pub(super) fn write(
     report: &Report,
     options: TextOptions,
+    addresses: &Addresses,
     suggest: Suggest<'_>,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let shown = wording::shown(report, options.notes);
-    for alike in fold(shown, |it| (it.rule, it.level, &it.message, &it.help, it.was)) {
+    for alike in wording::alike(shown) {
         let (finding, others) = (alike[0], &alike[1..]);
         let level = match finding.level {
             Level::Error => annotate_snippets::Level::ERROR,
             Level::Warning => annotate_snippets::Level::WARNING,
             Level::Note => annotate_snippets::Level::NOTE,
         };
-        let title =
-            level.primary_title(printable(&finding.headline()).into_owned()).id(finding.rule);
-        let mut group =
-            Group::with_title(title).elements(quotations(&finding.primary, &finding.related));
-        group = group.elements(wording::remarks(finding).map(|(name, text)| remark(name, [text])));
+        let headline = addresses.shorten(&finding.headline());
+        let title = level.primary_title(printable(&headline).into_owned()).id(finding.rule);
+        let short = |it: &Label| Label::new(&it.span, addresses.shorten(&it.text));
+        let (primary, related) =
+            (short(&finding.primary), Vec::from_iter(finding.related.iter().map(short)));
+        let remarks = wording::remarks(finding);
+        let mut group = Group::with_title(title)
+            .elements(quotations(&primary, &related))
+            .elements(remarks.map(|(name, text)| remark(name, [addresses.shorten(&text)])));
         let edit = suggestions::lines(&suggest(finding), |usual| options.at_most(usual));
         if !edit.is_empty() {
             group = group.element(remark("fix", edit));
         }
         if !others.is_empty() {
             let shown = others.len().min(options.at_most(OTHERS_SHOWN));
-            let places = others[..shown]
-                .iter()
-                .map(|other| format!("{} at {}", other.subjects[0].label(), other.primary.span));
+            let places = others[..shown].iter().map(|other| {
+                format!(
+                    "{} at {}",
+                    addresses.shorten(other.subjects[0].label()),
+                    other.primary.span
+                )
+            });
             let rest = (others.len() > shown)
                 .then(|| format!("and {} more; --all lists them", others.len() - shown));
             group = group.element(remark("likewise", places.chain(rest)));

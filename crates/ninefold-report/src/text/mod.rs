@@ -2,11 +2,13 @@
 //!
 //! Everything is written with ANSI styles. The caller's stream strips them for a pipe.
 
-mod calls;
+mod addresses;
 mod chains;
 mod checklist;
 mod findings;
-pub(crate) mod probe;
+mod headline;
+mod layers;
+mod probe;
 mod repair;
 mod simulation;
 mod style;
@@ -19,13 +21,12 @@ use std::io::{self, Write};
 
 use ninefold_model::Report;
 
-pub(crate) use self::calls::{call_name, verdict};
-pub(crate) use self::chains::{in_full, product, route};
+use self::addresses::Addresses;
 pub use self::findings::{write_error, write_problems};
+pub(crate) use self::layers::in_full;
+pub use self::probe::write_probe_text;
 pub use self::repair::write_repair;
 pub use self::simulation::write_simulation_text;
-pub(crate) use self::style::printable;
-pub(crate) use self::summary::read;
 use crate::Suggest;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,11 +51,12 @@ pub fn write_text(
     if let Some(changes) = &report.sdk_upgrade {
         return upgrade::write(changes, report.fails(), options, out);
     }
+    let addresses = &if options.all { Addresses::WHOLE } else { Addresses::of(report) };
     if report.checklists.is_none() {
-        chains::write(report, options, out)?;
-        findings::write(report, options, suggest, out)?;
+        chains::write(report, options, addresses, out)?;
+        findings::write(report, options, addresses, suggest, out)?;
     }
-    summary::write(report, options, out)
+    summary::write(report, options, addresses, out)
 }
 
 impl TextOptions {

@@ -7,14 +7,15 @@ use anstyle::Style;
 use ninefold_model::{Count, Level, Spoken, call_name, counted};
 use ninefold_probe::{Client, Effects, Measurement, Run, Seconds, Spread, Step, Verdict};
 
+use super::addresses::Addresses;
+use super::headline;
 use super::style::{self, FAINT, GOOD, PLAIN, STRONG, paint};
 use super::table::{self, Row};
 
-const WIDTH: usize = 81;
 const RUNS_SHOWN: usize = 6;
 const STEPS_SHOWN: usize = 10;
 const GAPS_SHOWN: usize = 4;
-const LONGEST_SUBJECT: usize = 48;
+const LONGEST_SUBJECT: usize = 80;
 const LONGEST_ENDING: usize = 72;
 
 pub fn write_probe_text(measured: &Measurement, out: &mut impl Write) -> io::Result<()> {
@@ -49,8 +50,6 @@ pub fn write_probe_text(measured: &Measurement, out: &mut impl Write) -> io::Res
 }
 
 fn write_headline(measured: &Measurement, out: &mut impl Write) -> io::Result<()> {
-    let subject = [shortened(&measured.subject, LONGEST_SUBJECT)];
-    let subject = [&subject[..], &measured.route].concat().join(" <- ");
     let is_unsure = measured.effects.iter().any(|it| it.verdict == Verdict::Unknown);
     let (result, level) = match (measured.attempts, measured.duplicates) {
         _ if measured.not_measured.is_some() => ("not measured".to_owned(), Level::Error),
@@ -74,8 +73,10 @@ fn write_headline(measured: &Measurement, out: &mut impl Write) -> io::Result<()
         }
     };
     let level = if measured.failures.is_empty() { level } else { Level::Error };
-    let gap = " ".repeat(WIDTH.saturating_sub(subject.chars().count() + result.len()).max(2));
-    writeln!(out, "{}{gap}{}", paint(STRONG, &subject), paint(style::of_level(level), &result))?;
+    let addresses = Addresses::among([]);
+    let subject = shortened(&addresses.shorten(&measured.subject), LONGEST_SUBJECT);
+    let route = measured.route.iter().map(|link| addresses.shorten(link));
+    headline::write([subject].into_iter().chain(route), &result, level, out)?;
     if !measured.target.is_empty() {
         let fault = format!("  fault: {}, on {}", measured.fault, measured.target);
         writeln!(out, "{}", paint(FAINT, &fault))?;

@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use foldhash::{HashMap, HashSet};
 use ninefold_model::{Fix, Identity, Left, Recount, Repair, counted, fold};
 
-use super::style::{self, BAD, FAINT, GOOD, PLAIN, STRONG, paint, printable};
-use super::{call_name, route};
+use super::addresses::{Addresses, names_in};
+use super::style::{self, BAD, FAINT, GOOD, PLAIN, STRONG, paint};
 use crate::diff;
+use crate::inert::printable;
+use crate::wording::{call_name, route};
 
 const OTHERS_SHOWN: usize = 5;
 
@@ -19,8 +21,15 @@ pub fn write_repair(repair: &Repair, is_written: bool, out: &mut impl Write) -> 
     if !repair.rewrites.is_empty() {
         writeln!(out)?;
     }
-    write_fixes(repair, out)?;
-    write_left(&repair.left, out)?;
+    let subjects =
+        repair.fixes.iter().map(|it| &it.subject).chain(repair.left.iter().map(|it| &it.subject));
+    let routes = repair.recounts.iter().flat_map(|it| names_in(&it.chain));
+    let addresses = Addresses::among(subjects.map(Identity::label).chain(routes));
+    // Nothing here is in columns, so the lines can be shortened once they are written.
+    let mut account = Vec::new();
+    write_fixes(repair, &mut account)?;
+    write_left(&repair.left, &mut account)?;
+    out.write_all(addresses.shorten(&String::from_utf8_lossy(&account)).as_bytes())?;
     if repair.silent_alarms > 0 {
         let alarms = counted(repair.silent_alarms, "new alarm");
         writeln!(out, "Add an action to the {alarms}, or nobody will be told of a failure.")?;
@@ -126,7 +135,8 @@ fn write_steps(fixes: &[&Fix], out: &mut impl Write) -> io::Result<()> {
 
 fn write_left(left: &[Left], out: &mut impl Write) -> io::Result<()> {
     let place = |it: &Left| format!("{} at {}", it.subject.label(), it.span);
-    for alike in fold(left, |it| (it.rule, it.level, &it.why)) {
+    let steps = |it: &Left| it.why.steps.join("\n").replace(it.subject.label(), "");
+    for alike in fold(left, |it| (it.rule, it.level, &it.why.reason, steps(it))) {
         let (first, others) = (alike[0], &alike[1..]);
         let title =
             paint(style::of_level(first.level), &format!("{}[{}]", first.level.name(), first.rule));
@@ -137,13 +147,17 @@ fn write_left(left: &[Left], out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "  {name:8} {}", printable(step))?;
         }
         if !others.is_empty() {
-            let mut places: Vec<_> = others.iter().take(OTHERS_SHOWN).map(|it| place(it)).collect();
+            let mut places: Vec<_> = others
+                .iter()
+                .take(OTHERS_SHOWN)
+                .map(|it| printable(&place(it)).into_owned())
+                .collect();
             places.extend(
                 others
                     .get(OTHERS_SHOWN)
                     .map(|_| format!("and {} more", others.len() - OTHERS_SHOWN)),
             );
-            writeln!(out, "  likewise: {}", printable(&places.join(", ")))?;
+            writeln!(out, "  likewise: {}", places.join("\n            "))?;
         }
         writeln!(out)?;
     }

@@ -8,14 +8,14 @@ use anstyle::{AnsiColor, Style};
 use ninefold_model::{Chain, Level, counted, fold};
 use ninefold_sim::{Results, Simulation, Until, Version};
 
+use super::addresses::{Addresses, names_in};
 use super::style::{self, FAINT, GOOD, PLAIN, STRONG, paint};
 use super::table::{self, Row};
-use super::{call_name, product, route};
 use crate::outage::{self, Curve, Grade};
+use crate::wording::{call_name, outline, product, route};
 
 const CHAINS_SHOWN: usize = 6;
 const LONGEST_ROUTE: usize = 52;
-const LINKS_SHOWN: usize = 3;
 const COLUMNS: usize = 64;
 const MARGIN: usize = 10;
 const BLOCKS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -56,7 +56,9 @@ fn write_chains(
     version: &Version,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let cells = |chain: &Chain| [short_route(chain), call_name(&chain.call), product(chain)];
+    let addresses = Addresses::among(version.chains.iter().flat_map(|it| names_in(&it.chain)));
+    let cells =
+        |chain: &Chain| [short_route(chain, &addresses), call_name(&chain.call), product(chain)];
     let alike = fold(&version.chains, |loaded| cells(&loaded.chain));
     // One event goes to the first chain alone.
     let used = if simulation.scenario.until == Until::Events(1) { 1 } else { alike.len() };
@@ -72,13 +74,9 @@ fn write_chains(
 }
 
 /// Where the names of its links would not fit, their kinds.
-fn short_route(chain: &Chain) -> String {
-    let named = route(chain).join(" <- ");
-    if named.len() <= LONGEST_ROUTE {
-        return named;
-    }
-    let kinds = chain.route.iter().map(|link| link.kind).take(LINKS_SHOWN);
-    Vec::from_iter(std::iter::once(chain.call.caller.label()).chain(kinds)).join(" <- ")
+fn short_route(chain: &Chain, addresses: &Addresses) -> String {
+    let named = addresses.shorten(&route(chain).join(" <- "));
+    if named.len() <= LONGEST_ROUTE { named } else { addresses.shorten(&outline(chain)) }
 }
 
 fn write_plots(simulation: &Simulation, out: &mut impl Write) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use ninefold_model::Level;
 
-pub(crate) use crate::inert::printable;
+use crate::inert::printable;
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const STRONG: Style = Style::new().bold();

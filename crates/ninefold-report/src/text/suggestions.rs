@@ -3,7 +3,7 @@
 use ninefold_model::Suggestion;
 use ninefold_syntax::Edit;
 
-use super::findings::LONGEST_QUOTED_LINE;
+use crate::wording::LONGEST_QUOTED_LINE;
 
 /// Enough for a setting and the head of its new queue.
 const LINES_SHOWN: usize = 14;

@@ -3,32 +3,31 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use ninefold_model::{Coverage, Gap, Report, counted, fold};
+use ninefold_model::{Gap, Report, fold};
 
 use super::TextOptions;
+use super::addresses::Addresses;
 use super::style::{self, FAINT, PLAIN, STRONG, paint};
-use crate::wording::{QUOTAS_UNCHECKED, verdict};
+use crate::wording::{QUOTAS_UNCHECKED, assumptions, read, verdict};
 
 const ASSUMPTIONS_SHOWN: usize = 5;
 const GAPS_SHOWN: usize = 8;
 
-pub(super) fn write(report: &Report, options: TextOptions, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write(
+    report: &Report,
+    options: TextOptions,
+    addresses: &Addresses,
+    out: &mut impl Write,
+) -> io::Result<()> {
     if !options.in_full {
-        let mut assumptions =
-            fold(report.chains.iter().flat_map(|chain| &chain.assumptions), |assumption| {
-                *assumption
-            });
-        assumptions.sort_by_key(|alike| Reverse(alike.len()));
-        let lines = assumptions
-            .iter()
-            .map(|alike| format!("{} ({})", alike[0], counted(alike.len(), "chain")));
+        let lines = assumptions(report).into_iter();
         write_list("Assumed", lines, options.at_most(ASSUMPTIONS_SHOWN), out)?;
     }
     let mut gaps = fold(report.gaps.iter().enumerate(), |&(index, gap)| {
         (options.all.then_some(index), &gap.reason, &gap.remedy)
     });
     gaps.sort_by_key(|alike| Reverse(alike.len()));
-    let lines = gaps.iter().map(|alike| gap_line(alike[0].1, alike.len() - 1));
+    let lines = gaps.iter().map(|alike| addresses.shorten(&gap_line(alike[0].1, alike.len() - 1)));
     write_list("Not analysed", lines, options.at_most(GAPS_SHOWN), out)?;
     if !report.has_rates {
         writeln!(out, "{}", paint(FAINT, QUOTAS_UNCHECKED))?;
@@ -64,21 +63,4 @@ fn write_list(
 fn gap_line(gap: &Gap, others: usize) -> String {
     let more = if others > 0 { format!(" and {others} more") } else { String::new() };
     format!("{}{more}: {}", gap.heading(), gap.explanation())
-}
-
-pub(crate) fn read(coverage: Coverage, chains: usize) -> String {
-    let kinds = [
-        (coverage.templates - coverage.terraform_files, "template"),
-        (coverage.terraform_files, "Terraform file"),
-        (coverage.workflows, "workflow"),
-    ];
-    let present = kinds.into_iter().filter(|&(count, _)| count > 0);
-    let mut parts: Vec<_> = present.map(|(count, noun)| counted(count, noun)).collect();
-    parts.extend(parts.is_empty().then(|| counted(0, "template")));
-    let functions = counted(coverage.functions, "function");
-    let code = match coverage.functions_read {
-        read if read == coverage.functions => functions,
-        read => format!("the code of {read} of {functions}"),
-    };
-    format!("Read {} and {code}: {}.", parts.join(", "), counted(chains, "chain"))
 }

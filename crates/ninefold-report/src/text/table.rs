@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
-use super::style::{paint, printable};
+use super::style::paint;
+use crate::inert::printable;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Row<const N: usize> {

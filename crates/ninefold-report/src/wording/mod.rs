@@ -1,13 +1,33 @@
 //! Sentences that several formats share.
 
-use ninefold_model::{Finding, Level, Problem, Report, counted};
+mod chains;
 
+use std::cmp::Reverse;
+
+use ninefold_model::{Coverage, Finding, Level, Problem, Report, counted, fold};
+
+pub(crate) use self::chains::{amount, call_name, outline, product, route, safety};
+
+/// A longer line is generated, and may hold a whole template. It is named and not quoted.
+pub(crate) const LONGEST_QUOTED_LINE: usize = 400;
 pub(crate) const QUOTAS_UNCHECKED: &str =
     "Quotas were not checked, except for schedules; --rate FUNCTION=N states a peak rate.";
 
 /// The findings that are shown, where notes are only on request.
 pub(crate) fn shown(report: &Report, notes: bool) -> impl Iterator<Item = &Finding> {
     report.findings.iter().filter(move |finding| notes || finding.level > Level::Note)
+}
+
+/// Groups the findings that differ only in the resource.
+pub(crate) fn alike<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
+    fold(findings, |it| (it.rule, it.level, &it.message, &it.help, it.was))
+}
+
+/// Each with the number of chains that rest on it, commonest first.
+pub(crate) fn assumptions(report: &Report) -> Vec<String> {
+    let mut all = fold(report.chains.iter().flat_map(|chain| &chain.assumptions), |it| *it);
+    all.sort_by_key(|same| Reverse(same.len()));
+    all.iter().map(|same| format!("{} ({})", same[0], counted(same.len(), "chain"))).collect()
 }
 
 /// How many findings there are of each level, and how many were set aside.
@@ -58,4 +78,21 @@ pub(crate) fn remarks(finding: &Finding) -> impl Iterator<Item = (&'static str, 
 
 pub(crate) fn unreadable(problem: &Problem) -> String {
     format!("cannot read {}: {}", problem.file, problem.message)
+}
+
+pub(crate) fn read(coverage: Coverage, chains: usize) -> String {
+    let kinds = [
+        (coverage.templates - coverage.terraform_files, "template"),
+        (coverage.terraform_files, "Terraform file"),
+        (coverage.workflows, "workflow"),
+    ];
+    let present = kinds.into_iter().filter(|&(count, _)| count > 0);
+    let mut parts: Vec<_> = present.map(|(count, noun)| counted(count, noun)).collect();
+    parts.extend(parts.is_empty().then(|| counted(0, "template")));
+    let functions = counted(coverage.functions, "function");
+    let code = match coverage.functions_read {
+        read if read == coverage.functions => functions,
+        read => format!("the code of {read} of {functions}"),
+    };
+    format!("Read {} and {code}: {}.", parts.join(", "), counted(chains, "chain"))
 }
