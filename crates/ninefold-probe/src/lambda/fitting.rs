@@ -52,7 +52,7 @@ pub(super) fn fit(
         let Some(played) = stage.play(Cue { invocation, ..Cue::default() })? else { break };
         let (ending, ledger) = (played.ending.clone(), stage.ledger());
         let is_reached = ledger.sources.iter().any(|it| aim.covers(&it.service, &it.operation));
-        if is_reached || ledger.sources.len() > most_calls {
+        if is_reached || ledger.sources.len() >= most_calls {
             (*event, most_calls) = (trial.clone(), ledger.sources.len());
         }
         let Some((value, added)) = trial.as_sample().filter(|_| !is_reached) else { break };

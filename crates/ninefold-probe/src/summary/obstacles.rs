@@ -77,6 +77,9 @@ fn remedy(stage: &Stage<'_>, ledger: &Ledger, expected: &Expectation) -> Option<
             "install it in the project, or put it on PYTHONPATH or NODE_PATH"
         }
         Ending::Raised { is_fatal: true, .. } => return None,
+        Ending::Raised { .. } if !ledger.sources.is_empty() => {
+            "it had the least answers, and --reply CALL=FILE or --event FILE gives real data"
+        }
         _ if expected.has_sample_event => {
             "the event was a sample, and --event FILE gives a real one"
         }
