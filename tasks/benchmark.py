@@ -1,4 +1,4 @@
-"""Times `ninefold audit` beside cloudformation-validate and trivy, and at growing sizes.
+"""Times `ninefold audit` beside cloudformation-validate and trivy.
 
 Every figure is for a whole process: the median of several runs, taken in turn with the peer's.
 """
@@ -33,30 +33,6 @@ TRIVY_OPTIONS = [
     "--disable-telemetry",
     "--misconfig-scanners=terraform",
 ]
-
-FUNCTION = """
-  Worker{index}:
-    Type: AWS::Serverless::Function
-    Properties:
-      Runtime: python3.13
-      CodeUri: worker{index}/
-      Handler: app.handler
-      Events:
-        Tick: {{Type: Schedule, Properties: {{Schedule: rate(1 hour)}}}}"""
-
-HANDLER = """import boto3
-
-table = boto3.resource("dynamodb").Table("orders")
-
-
-def handler(event, context):
-    for attempt in range(3):
-        try:
-            return table.put_item(Item=event)
-        except Exception:
-            if attempt == 2:
-                raise
-"""
 
 
 @dataclass(frozen=True)
@@ -122,14 +98,6 @@ def compare_terraform(repository: Path, runs: int) -> None:
         compare(f"{repository.name}, without examples", copy, trivy(copy), runs)
 
 
-def generate(folder: Path, functions: int) -> None:
-    resources = "".join(FUNCTION.format(index=index) for index in range(functions))
-    (folder / "template.yaml").write_text(f"Resources:{resources}\n")
-    for index in range(functions):
-        (folder / f"worker{index}").mkdir()
-        (folder / f"worker{index}" / "app.py").write_text(HANDLER)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--templates", type=Path, help="a folder of YAML templates")
@@ -153,11 +121,6 @@ def main() -> None:
         compare_terraform(arguments.terraform, arguments.runs)
     for repository in arguments.repository:
         compare(repository.name, repository, [], arguments.runs)
-    for functions in (500, 5_000):
-        with tempfile.TemporaryDirectory() as folder:
-            generate(Path(folder), functions)
-            name = f"{functions:,} generated functions"
-            compare(name, Path(folder), [], arguments.runs)
 
 
 if __name__ == "__main__":
