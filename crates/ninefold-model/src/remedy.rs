@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use ninefold_syntax::Span;
 
-use crate::{App, FunctionId, Identity, QueueId, Spoken, TriggerId, WorkflowId, fold};
+use crate::{
+    App, Depositor, FunctionId, Identity, QueueId, Sender, Spoken, Target, TriggerId, WorkflowId,
+    fold,
+};
 
 /// How long a new failure queue keeps an event: the most that SQS allows.
 pub const LONGEST_RETENTION: Duration = Duration::from_hours(14 * 24);
@@ -98,6 +101,22 @@ impl Holder {
             Self::Stream(id) | Self::Rule(id) => &app.triggers[id.0].identity,
         }
     }
+
+    /// The queue that a function names in its async settings though only streams invoke it.
+    /// Lambda ignores it there, but it is where the author meant a stream's failures to go.
+    pub fn intended_queue(&self, app: &App) -> Option<QueueId> {
+        let Self::Stream(trigger) = self else { return None };
+        let Target::Function { id, .. } = app.triggers[trigger.0].target else { return None };
+        app.functions[id.0].async_settings.iter().find(|it| it.on_failure.is_some())?;
+        let is_its =
+            |target: &Target| matches!(target, Target::Function { id: to, .. } if *to == id);
+        let mut own = app.triggers.iter().filter(|it| is_its(&it.target));
+        let route =
+            app.failure_routes.iter().find(|it| it.depositor == Depositor::AsyncDestination(id));
+        let queue = route?.declared.as_ref()?.queue?;
+        let is_standard = app.queues[queue.0].inbox.fifo_if_known() == Some(false);
+        (is_standard && own.all(|it| matches!(it.sender, Sender::Stream(_)))).then_some(queue)
+    }
 }
 
 impl Change {
@@ -161,8 +180,13 @@ impl Change {
                     Holder::Stream(_) => "the positions of the records that",
                     _ => "what",
                 };
-                let kept = Spoken(LONGEST_RETENTION);
-                format!("keep {what} {on} gives up on in a new queue, for {kept}, with an alarm")
+                let place = match holder.intended_queue(app) {
+                    Some(queue) => app.queues[queue.0].identity.label().to_owned(),
+                    None => {
+                        format!("a new queue, for {}, with an alarm", Spoken(LONGEST_RETENTION))
+                    }
+                };
+                format!("keep {what} {on} gives up on in {place}")
             }
             Self::Variable { name, value, .. } => set(name, *value),
             Self::Literal { at, name, value } => format!("set {name} to {value} at {at}"),

@@ -2,6 +2,7 @@
 
 mod counts;
 mod harm;
+mod manual;
 mod round;
 mod suggest;
 

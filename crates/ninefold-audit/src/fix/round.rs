@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use ninefold_infra::Writer;
-use ninefold_model::{Change, Finding, Fingerprint, Fix, Identity, Left, Remedy, Unwritten};
+use ninefold_model::{Change, Finding, Fingerprint, Fix, Identity, Left, Remedy, Unwritten, fold};
 use ninefold_syntax::Edit;
 
+use super::manual::takes_a_person;
 use super::{Fixer, Resource};
 use crate::Examined;
 
@@ -29,13 +30,22 @@ struct Candidate<'a> {
     finding: &'a Finding,
     remedy: &'a Remedy,
     changes: &'a [Change],
+    /// Another instance of its Terraform block makes the same edits.
+    follows: bool,
+}
+
+/// A remedy that can be written only if the other instances of its block need the same edits.
+struct Pending<'a> {
+    candidate: Candidate<'a>,
+    edits: Vec<Edit>,
+    why: Unwritten,
 }
 
 impl Fixer<'_> {
     pub(super) fn round(&self, examined: &Examined) -> Round {
         let (app, report) = (&examined.app, &examined.report);
         let writer = Writer::new(app, &examined.files, &examined.trees, &report.root);
-        let (mut candidates, mut left) = (Vec::new(), Vec::new());
+        let (mut candidates, mut pending, mut left) = (Vec::new(), Vec::new(), Vec::new());
         for finding in &report.findings {
             let mut remedies: HashMap<_, Vec<_>> = HashMap::default();
             for remedy in &finding.remedies {
@@ -52,19 +62,28 @@ impl Fixer<'_> {
                 let own = remedies.remove(&(&subject.span, subject.label())).unwrap_or_default();
                 let mut why = own.is_empty().then(|| takes_a_person(finding));
                 for remedy in own {
-                    match self.try_out(&writer, &key, finding, remedy) {
-                        Ok(changes) => candidates.push(Candidate {
-                            key: key.clone(),
-                            finding,
-                            remedy,
-                            changes,
-                        }),
-                        Err(unwritten) => why = Some(unwritten),
+                    let changes = match self.changes(&key, finding, remedy) {
+                        Ok(changes) => changes,
+                        Err(unwritten) => {
+                            why = Some(unwritten);
+                            continue;
+                        }
+                    };
+                    let candidate =
+                        Candidate { key: key.clone(), finding, remedy, changes, follows: false };
+                    match writer
+                        .edits(changes)
+                        .map_err(|alone| (alone, writer.edits_for_all(changes)))
+                    {
+                        Ok(_) => candidates.push(candidate),
+                        Err((why, Ok(edits))) => pending.push(Pending { candidate, edits, why }),
+                        Err((_, Err(unwritten))) => why = Some(unwritten),
                     }
                 }
                 left.extend(why.map(|why| (key, leave(finding, subject, why))));
             }
         }
+        candidates.extend(agreed(&writer, pending, &mut left));
         // Settings that come into force may be all that the function's other findings need.
         let moves = |it: &Candidate<'_>| {
             it.changes.iter().any(|it| matches!(it, Change::Qualifier { .. } | Change::SwitchOn(_)))
@@ -73,7 +92,9 @@ impl Fixer<'_> {
             candidates.iter().filter(|it| moves(it)).map(|it| &it.remedy.subject).collect();
         candidates.retain(|it| moves(it) || !moving.contains(&it.remedy.subject));
 
-        let together = |some: &[Candidate<'_>]| writer.edits(some.iter().flat_map(|it| it.changes));
+        let together = |some: &[Candidate<'_>]| {
+            writer.edits_for_all(some.iter().filter(|it| !it.follows).flat_map(|it| it.changes))
+        };
         let edits = loop {
             match together(&candidates) {
                 Ok(edits) => break edits,
@@ -89,7 +110,7 @@ impl Fixer<'_> {
                 }
             }
         };
-        let applied = |Candidate { key, finding, remedy, changes }: Candidate<'_>| {
+        let applied = |Candidate { key, finding, remedy, changes, .. }: Candidate<'_>| {
             let resources = changes.iter().filter_map(|change| change.resource(app));
             Applied {
                 key,
@@ -107,9 +128,8 @@ impl Fixer<'_> {
         Round { applied: candidates.into_iter().map(applied).collect(), edits, left }
     }
 
-    fn try_out<'r>(
+    fn changes<'r>(
         &self,
-        writer: &Writer<'_>,
         key: &Fingerprint,
         finding: &Finding,
         remedy: &'r Remedy,
@@ -118,43 +138,42 @@ impl Fixer<'_> {
         if let Some(harm) = self.dropped.get(key) {
             return Err(Unwritten { steps: advice(), ..harm.clone() });
         }
-        let changes = remedy.changes.as_ref().map_err(|reason| {
+        remedy.changes.as_deref().map_err(|reason| {
             let mut reason = reason.clone();
             remedy.subject.format.reword(&mut reason);
             Unwritten { reason, steps: advice() }
-        })?;
-        writer.edits(changes).map(|_| changes.as_slice())
+        })
     }
+}
+
+/// Those on which all the instances of a block agree. The same instance leads for every rule.
+fn agreed<'a>(
+    writer: &Writer<'_>,
+    pending: Vec<Pending<'a>>,
+    left: &mut Vec<(Fingerprint, Left)>,
+) -> Vec<Candidate<'a>> {
+    let mut agreed = Vec::new();
+    let edits = |it: &Pending<'a>| {
+        let each = it.edits.iter().map(|edit| (edit.span.clone(), edit.text.clone()));
+        (it.candidate.finding.rule, Vec::from_iter(each))
+    };
+    for mut alike in fold(pending, edits) {
+        let is_agreed = writer.covers(alike.iter().flat_map(|it| it.candidate.changes));
+        alike.sort_by_key(|it| &it.candidate.remedy.subject);
+        for (at, Pending { candidate, why, .. }) in alike.into_iter().enumerate() {
+            let Candidate { key, finding, remedy, .. } = &candidate;
+            if is_agreed {
+                agreed.push(Candidate { follows: at > 0, ..candidate });
+            } else if left.last().is_none_or(|(last, _)| last != key) {
+                left.push((key.clone(), leave(finding, &remedy.subject, why)));
+            }
+        }
+    }
+    agreed
 }
 
 fn leave(finding: &Finding, subject: &Identity, why: Unwritten) -> Left {
     let span = if finding.subjects[0] == *subject { &finding.primary.span } else { &subject.span };
     let (rule, level, message) = (finding.rule, finding.level, finding.message.clone());
     Left { rule, level, subject: subject.clone(), message, span: span.clone(), why }
-}
-
-/// Why a finding has no remedy.
-fn takes_a_person(finding: &Finding) -> Unwritten {
-    let reason = match finding.rule {
-        "ignored-setting" => "only its author can say what the setting was meant to do",
-        "missing-timeout" | "overlapping-retries" | "timeout-budget" => {
-            "the right timeout depends on how long the work really takes"
-        }
-        "missing-quota-alarm" | "quota-exceeded" => {
-            "it is a choice between less traffic and a higher quota"
-        }
-        "retry-mode" | "weak-backoff" => {
-            "it changes when attempts are made, and fix changes only how many"
-        }
-        "unbounded-retries" => {
-            "the limit belongs in code, a workflow's logic or a broker, not in a setting"
-        }
-        "unread-failure-destination" => "someone must choose what is to read it",
-        "unusable-failure-destination" => {
-            "it turns on a key, a policy or a type that others may rely on"
-        }
-        "unused-suppression" => "the comment may hold a reason worth keeping",
-        _ => "it takes a change to what the application does, not to a setting",
-    };
-    Unwritten { reason: reason.to_owned(), steps: Vec::from_iter(finding.help.clone()) }
 }

@@ -12,7 +12,9 @@ use std::rc::Rc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::{HashMap, HashSet};
-use ninefold_model::{App, AsyncSettings, Change, Format, FunctionId, Identity, Queue, Unwritten};
+use ninefold_model::{
+    App, AsyncSettings, Change, Format, FunctionId, Identity, Queue, Unwritten, fold,
+};
 use ninefold_syntax::{Edit, Files, Node, Patch, Source, Span};
 
 use self::cloudformation::Template;
@@ -34,8 +36,8 @@ pub struct Writer<'a> {
     authors: RefCell<HashMap<Utf8PathBuf, Author>>,
     templates: Parsed<Template>,
     modules: Parsed<Folder>,
-    /// The declarations that stand for more than one resource.
-    repeated: OnceCell<HashSet<&'a Span>>,
+    /// The declarations that stand for more than one resource, and for how many.
+    repeated: OnceCell<HashMap<&'a Span, usize>>,
 }
 
 /// Each file or folder is parsed once, however many changes it gets.
@@ -49,6 +51,7 @@ struct Draft<'w, 'a> {
     edits: Vec<Edit>,
     /// Where the async settings are that these changes move to each alias.
     moved: HashMap<(FunctionId, &'w Option<String>), &'w Span>,
+    is_for_all: bool,
 }
 
 type Written<T = ()> = Result<T, Unwritten>;
@@ -62,7 +65,32 @@ impl<'a> Writer<'a> {
 
     /// The sorted edits that make all of the changes, or why one of them can't be written.
     pub fn edits<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> Written<Vec<Edit>> {
-        let changes = Change::merged(changes);
+        self.draft(Change::merged(changes), false)
+    }
+
+    /// As [`Self::edits`], but it also edits a Terraform block that has several instances. The
+    /// caller must have found by [`Self::covers`] that they all need the same edits.
+    pub fn edits_for_all<'c>(
+        &self,
+        changes: impl IntoIterator<Item = &'c Change>,
+    ) -> Written<Vec<Edit>> {
+        self.draft(Change::merged(changes), true)
+    }
+
+    /// Whether the changes are to every instance of each declaration that they touch.
+    pub fn covers<'c>(&self, changes: impl IntoIterator<Item = &'c Change>) -> bool {
+        let resources = changes.into_iter().filter_map(|change| change.resource(self.app));
+        fold(resources, |it| &it.span).into_iter().all(|alike| {
+            let instances: HashSet<_> = alike.iter().map(|it| instance(it)).collect();
+            instances.len() >= self.instances(alike[0])
+        })
+    }
+
+    fn instances(&self, resource: &Identity) -> usize {
+        self.repeated.get_or_init(|| repeated(self.app)).get(&resource.span).copied().unwrap_or(1)
+    }
+
+    fn draft(&self, changes: Vec<Change>, is_for_all: bool) -> Written<Vec<Edit>> {
         if changes.iter().any(|change| self.is_for_cdk(change)) {
             let reason = "the CDK writes this template, so set these props in the app".to_owned();
             return Err(Unwritten { reason, steps: cdk::props(self.app, &changes) });
@@ -77,6 +105,7 @@ impl<'a> Writer<'a> {
             hcl: terraform::Patch::default(),
             edits: Vec::new(),
             moved: moved.collect(),
+            is_for_all,
         };
         if let Err(why) = changes.iter().try_for_each(|change| draft.write(change)) {
             let steps = changes.iter().map(|change| change.describe(self.app)).collect();
@@ -120,18 +149,6 @@ impl<'a> Writer<'a> {
         };
         Err(Unwritten::because(format!("{} {why}", source.shown_as())))
     }
-
-    /// Fails unless a declaration may be edited, and stands for this resource alone.
-    fn check(&self, resource: &Identity) -> Written {
-        self.check_file(resource.span.source())?;
-        match self.repeated.get_or_init(|| repeated(self.app)).contains(&resource.span) {
-            true => Err(Unwritten::because(format!(
-                "the declaration at {} is shared by more than one resource",
-                resource.span
-            ))),
-            false => Ok(()),
-        }
-    }
 }
 
 impl<T> Default for Parsed<T> {
@@ -150,7 +167,7 @@ impl<T> Parsed<T> {
 impl<'a> Draft<'_, 'a> {
     fn write(&mut self, change: &Change) -> Written {
         let resource = change.resource(self.writer.app);
-        resource.map_or(Ok(()), |it| self.writer.check(it))?;
+        resource.map_or(Ok(()), |it| self.check(it))?;
         match (change, resource) {
             (Change::Literal { at, value, .. }, _) => self.number(at, *value),
             (Change::Retrier { at, count, retries, .. }, _) => {
@@ -163,6 +180,21 @@ impl<'a> Draft<'_, 'a> {
                 Format::Terraform | Format::RegistryModule => self.in_module(change, resource),
             },
         }
+    }
+
+    /// Fails unless a declaration may be edited, and the edit suits all that it stands for.
+    fn check(&self, resource: &Identity) -> Written {
+        self.writer.check_file(resource.span.source())?;
+        if self.writer.instances(resource) == 1 || self.is_for_all && resource.format.is_terraform()
+        {
+            return Ok(());
+        }
+        let unlike =
+            if resource.format.is_terraform() { ", and no one edit suits them all" } else { "" };
+        Err(Unwritten::because(format!(
+            "the declaration at {} is shared by more than one resource{unlike}",
+            resource.span
+        )))
     }
 
     /// The settings that will cover an alias, or `$LATEST`, once the changes are made.
@@ -179,7 +211,7 @@ impl<'a> Draft<'_, 'a> {
     }
 }
 
-fn repeated(app: &App) -> HashSet<&Span> {
+fn repeated(app: &App) -> HashMap<&Span, usize> {
     // One Lift construct declares a queue and its dead-letter queue.
     let queues =
         app.queues.iter().filter(|it| it.identity.format != Format::Lift || !it.holds_failures);
@@ -187,15 +219,11 @@ fn repeated(app: &App) -> HashSet<&Span> {
         .chain(queues.map(|it| ("queue", &it.identity)))
         .chain(app.workflows.iter().map(|it| ("workflow", &it.identity)))
         .chain(app.triggers.iter().map(|it| ("trigger", &it.identity)));
-    let mut first: HashMap<_, &Identity> = HashMap::default();
-    let mut repeated = HashSet::default();
-    for (kind, identity) in identities {
-        let first = first.entry((kind, &identity.span)).or_insert(identity);
-        if instance(first) != instance(identity) {
-            repeated.insert(&identity.span);
-        }
-    }
-    repeated
+    let count = |alike: Vec<(_, &Identity)>| {
+        HashSet::from_iter(alike.iter().map(|(_, it)| instance(it))).len()
+    };
+    let declarations = fold(identities, |&(kind, it)| (kind, &it.span)).into_iter();
+    declarations.map(|alike| (&alike[0].1.span, count(alike))).filter(|it| it.1 > 1).collect()
 }
 
 /// What tells apart the resources that one declaration stands for.

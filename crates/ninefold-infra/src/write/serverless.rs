@@ -133,7 +133,30 @@ impl Draft<'_, '_> {
         let service = self.service(owner).clone();
         self.writer.check_file(&service)?;
         let template = self.writer.template(&service)?;
-        let (resources, is_list) = self.resources(&template, owner)?;
+        let queue = match holder.intended_queue(app).map(|id| &app.queues[id.0].identity) {
+            Some(queue) if queue.stack == owner.stack && queue.format != Format::Lift => {
+                queue.name.clone()
+            }
+            Some(queue) => {
+                let why = format!("{} is not among the service's own resources", queue.label());
+                return Err(Unwritten::because(why));
+            }
+            None => self.add_to_service(&template, owner)?,
+        };
+        let destination =
+            Fragment::map([("type", "sqs".into()), ("arn", template.attribute(&queue, "Arn"))]);
+        self.patch.set(&settings.at("destinations.onFailure"), destination)?;
+        self.let_send(function, &template, &queue)
+    }
+
+    /// Adds a queue and its alarm, and gives the queue's name.
+    fn add_to_service(
+        &mut self,
+        template: &std::rc::Rc<Template>,
+        owner: &Identity,
+    ) -> Written<String> {
+        let app = self.writer.app;
+        let (resources, is_list) = self.resources(template, owner)?;
         let is_taken = |name: &str| {
             let queues = app.queues.iter().map(|it| &it.identity);
             let mut all = queues.chain(app.alarms.iter().map(|it| &it.identity));
@@ -144,7 +167,7 @@ impl Draft<'_, '_> {
         let watch = fresh_name(&format!("{queue}Alarm"), is_taken);
         let added = [
             (queue.clone(), declaration("AWS::SQS::Queue", None, failure_queue(false))),
-            (watch, declaration("AWS::CloudWatch::Alarm", None, alarm(&template, &queue))),
+            (watch, declaration("AWS::CloudWatch::Alarm", None, alarm(template, &queue))),
         ];
         if is_list {
             self.patch
@@ -154,10 +177,7 @@ impl Draft<'_, '_> {
                 self.patch.set(&resources.last(&name), resource)?;
             }
         }
-        let destination =
-            Fragment::map([("type", "sqs".into()), ("arn", template.attribute(&queue, "Arn"))]);
-        self.patch.set(&settings.at("destinations.onFailure"), destination)?;
-        self.let_send(function, &template, &queue)
+        Ok(queue)
     }
 
     /// The map of resources, or the list of parts, that new resources go in.

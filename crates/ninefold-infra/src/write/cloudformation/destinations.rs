@@ -87,7 +87,13 @@ impl Draft<'_, '_> {
         let role = role_of(&sender)?;
         // The queue must be there whenever something that names it is.
         let condition = on.condition().filter(|&own| role.condition() == Some(own));
-        let queue = self.add_queue(&on, &format!("{name}Failures"), condition, false)?;
+        let queue = match holder.intended_queue(app).map(|id| self.queue(id)).transpose()? {
+            Some(queue) if queue.condition().is_some_and(|its| Some(its) != condition) => {
+                return Err(under_a_condition(&queue));
+            }
+            Some(queue) => on.check_beside(&queue).map(|()| queue.name.to_string())?,
+            None => self.add_queue(&on, &format!("{name}Failures"), condition, false)?,
+        };
         let sam_grants = is_sams && role.is_sam_function();
         if sam_grants || is_sams && matches!(holder, Holder::Async(..)) {
             self.patch.set(&slot.at("DestinationConfig.OnFailure.Type"), "SQS")?;

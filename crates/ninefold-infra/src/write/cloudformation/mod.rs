@@ -108,7 +108,7 @@ impl Draft<'_, '_> {
 
     fn function(&self, id: FunctionId) -> Written<Resource> {
         let identity = &self.writer.app.functions[id.0].identity;
-        self.writer.check(identity)?;
+        self.check(identity)?;
         Ok(self.declared(&identity.span)?.resource)
     }
 

@@ -66,7 +66,7 @@ impl Draft<'_, '_> {
 
     /// For a resource of the registry's Lambda or SQS module, the module's call.
     pub(super) fn block_of(&self, resource: &Identity) -> Written<Declared> {
-        self.writer.check(resource)?;
+        self.check(resource)?;
         let declared = self.block_at(&resource.span)?;
         let source = declared.block.body.text("source").unwrap_or_default();
         let is_known = resource.format == Format::RegistryModule

@@ -27,8 +27,17 @@ impl Draft<'_, '_> {
         let on = self.holding(holder, own)?;
         on.check_beside(&sender)?;
         let settings = self.settings_in(&on, holder)?;
-        let (name, queue) = self.add_failure_queue(&on, suffix, false)?;
-        let arn = format!("{queue}.arn");
+        let (name, arn) = match holder.intended_queue(app).map(|id| &app.queues[id.0].identity) {
+            Some(identity) => {
+                let queue = self.block_of(identity)?;
+                on.check_beside(&queue)?;
+                (format!("{}_{suffix}", on.name()), queue_attribute(&queue, identity, "arn"))
+            }
+            None => {
+                let (name, queue) = self.add_failure_queue(&on, suffix, false)?;
+                (name, format!("{queue}.arn"))
+            }
+        };
         let is_async = matches!(holder, Holder::Async(..));
         let (at, key) = match (on.is_call(), is_async) {
             (true, true) => (settings.clone(), "destination_on_failure"),

@@ -157,3 +157,56 @@ fn a_fix_that_brings_a_new_error_is_dropped_and_the_rest_stay() {
     assert_has(&result.template(), "MessageRetentionPeriod: 600}");
     assert_has(&result.left("unbounded-retries"), "expires before it is moved");
 }
+
+#[test]
+fn a_stream_gets_the_queue_that_its_functions_async_settings_name_in_vain() {
+    let stream = "arn:aws:kinesis:us-east-1:111122223333:stream/orders";
+    let sam = Project::sam(&format!(
+        "{}\n  Failed: {{Type: AWS::SQS::Queue}}",
+        function(
+            "Worker",
+            &format!(
+                "EventInvokeConfig: {{DestinationConfig: {{OnFailure: {{Type: SQS, Destination: !GetAtt Failed.Arn}}}}}}, \
+             Events: {{Orders: {{Type: Kinesis, Properties: {{Stream: '{stream}', StartingPosition: LATEST}}}}}}"
+            )
+        )
+    ));
+    let service = format!(
+        "service: shop\nprovider: {{name: aws, runtime: python3.13}}\nfunctions:\n  worker:
+    handler: app.handler\n    destinations: {{onFailure: {{type: sqs, arn: !GetAtt Failed.Arn}}}}
+    events:\n      - stream: {stream}\nresources:\n  Resources:\n    Failed: {{Type: AWS::SQS::Queue}}\n"
+    );
+    let module = format!(
+        r#"resource "aws_sqs_queue" "failed" {{}}
+resource "aws_iam_role" "worker" {{ assume_role_policy = "{{}}" }}
+resource "aws_lambda_function" "worker" {{
+  role     = aws_iam_role.worker.arn
+  runtime  = "python3.13"
+  handler  = "app.handler"
+  filename = "worker.zip"
+}}
+resource "aws_lambda_function_event_invoke_config" "worker" {{
+  function_name = aws_lambda_function.worker.function_name
+  destination_config {{
+    on_failure {{ destination = aws_sqs_queue.failed.arn }}
+  }}
+}}
+resource "aws_lambda_event_source_mapping" "orders" {{
+  event_source_arn = "{stream}"
+  function_name    = aws_lambda_function.worker.arn
+}}
+"#
+    );
+    for (project, reference) in [
+        (sam, "Failed.Arn"),
+        (Project::empty().with("serverless.yml", service), "Failed.Arn"),
+        (Project::empty().with("main.tf", module), "destination_arn = aws_sqs_queue.failed.arn"),
+    ] {
+        let result = fixed(project.with("app.py", READS_S3), &[]);
+        let diff = result.diff();
+        let added: String = diff.lines().filter(|line| line.starts_with('+')).collect();
+        assert_eq!(result.left("unbounded-retries"), "");
+        assert_has(&added, reference);
+        assert!(!added.contains("Retention") && !added.contains("retention"), "{diff}");
+    }
+}

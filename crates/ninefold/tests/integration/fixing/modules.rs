@@ -102,14 +102,27 @@ fn a_count_is_found_in_each_form_of_redrive_policy() {
 }
 
 #[test]
-fn a_module_with_several_instances_is_not_edited() {
+fn a_module_with_several_instances_is_edited_once_if_all_need_the_same() {
     let call = "module \"shop\" {\n  for_each = toset([\"a\", \"b\"])\n  source = \"./shop\"\n}\n";
     let inner = format!("{}}}\n{TICKS}", WORKER.replace("\"worker\"\n", "var.name\n"));
-    let project = module(&call.replace("source", "name = each.key\n  source"))
-        .with("shop/main.tf", format!("variable \"name\" {{}}\n{inner}"));
-    let result = fixed(project, &[]);
-    assert_eq!(result.diff(), "");
-    assert_has(&result.left("missing-failure-destination"), "shared by more than one resource");
+    let project = |inner: &str| {
+        module(&call.replace("source", "name = each.key\n  source"))
+            .with("shop/main.tf", format!("variable \"name\" {{}}\n{inner}"))
+    };
+    let both = fixed(project(&inner), &[]);
+    assert_eq!(both.left("missing-failure-destination"), "");
+    assert_eq!(both.diff().matches("resource \"aws_sqs_queue\"").count(), 1);
+    assert!(warnings(&both.after).is_empty());
+
+    let target = "\"aws_cloudwatch_event_target\" \"tick\" {";
+    let only_a = inner.replace(target, &format!("{target}\n  count = var.name == \"a\" ? 1 : 0"));
+    for one in [
+        fixed(project(&only_a), &[]),
+        fixed(project(&inner), &["--function", "module.shop[\"a\"]"]),
+    ] {
+        assert_eq!(one.diff(), "");
+        assert_has(&one.left("missing-failure-destination"), "no one edit suits them all");
+    }
 }
 
 #[test]
