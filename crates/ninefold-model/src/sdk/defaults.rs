@@ -10,6 +10,8 @@ use crate::{Backoff, Jitter, Schedule, Sdk, Version};
 pub struct SdkDefaults {
     pub sdk: Sdk,
     pub rules: Rules,
+    /// The release from which it replaces an earlier row for the same rules.
+    pub from: Version,
     /// The releases and modes that the row covers, for the manual.
     pub applies_to: &'static str,
     pub attempts: u64,
@@ -83,6 +85,7 @@ const fn of_2026(
     SdkDefaults {
         sdk,
         rules: Rules::Of2026,
+        from: Version::OLDEST,
         applies_to,
         attempts: 3,
         dynamodb_attempts: 4,
@@ -106,6 +109,7 @@ const fn old_standard(
     SdkDefaults {
         sdk,
         rules: Rules::Standard,
+        from: Version::OLDEST,
         applies_to,
         attempts: 3,
         dynamodb_attempts: 3,
@@ -132,6 +136,7 @@ fn python_and_javascript() -> Vec<SdkDefaults> {
         SdkDefaults {
             sdk: Sdk::Botocore,
             rules: Rules::Legacy,
+            from: Version::OLDEST,
             applies_to: "before 1.44, or `legacy` mode",
             attempts: 5,
             dynamodb_attempts: 10,
@@ -153,6 +158,7 @@ fn python_and_javascript() -> Vec<SdkDefaults> {
         SdkDefaults {
             sdk: Sdk::JsV3,
             rules: Rules::Standard,
+            from: Version::OLDEST,
             applies_to: "before 3.1166",
             attempts: 3,
             dynamodb_attempts: 3,
@@ -168,6 +174,7 @@ fn python_and_javascript() -> Vec<SdkDefaults> {
         SdkDefaults {
             sdk: Sdk::JsV2,
             rules: Rules::Legacy,
+            from: Version::OLDEST,
             applies_to: "all",
             attempts: 4,
             dynamodb_attempts: 11,
@@ -225,6 +232,7 @@ fn go() -> Vec<SdkDefaults> {
         SdkDefaults {
             sdk: Sdk::GoV1,
             rules: Rules::Legacy,
+            from: Version::OLDEST,
             applies_to: "all",
             attempts: 4,
             dynamodb_attempts: 11,
@@ -283,6 +291,7 @@ fn rust_and_ruby() -> Vec<SdkDefaults> {
         SdkDefaults {
             sdk: Sdk::Ruby,
             rules: Rules::Legacy,
+            from: Version::OLDEST,
             applies_to: "before 3.267, or `legacy` mode",
             attempts: 4,
             dynamodb_attempts: 11,
@@ -305,10 +314,19 @@ fn rust_and_ruby() -> Vec<SdkDefaults> {
 }
 
 /// The row for these rules, or else the SDK's first.
-pub(super) fn row(sdk: Sdk, rules: Rules) -> &'static SdkDefaults {
-    let mut rows = SDK_DEFAULTS.iter().filter(|row| row.sdk == sdk);
-    let exact = rows.clone().find(|row| row.rules == rules);
-    exact.or_else(|| rows.next()).unwrap_or(&SDK_DEFAULTS[SDK_DEFAULTS.len() - 1])
+pub(super) fn row(sdk: Sdk, rules: Rules, version: Version) -> &'static SdkDefaults {
+    row_among(&SDK_DEFAULTS, sdk, rules, version).unwrap_or(&SDK_DEFAULTS[SDK_DEFAULTS.len() - 1])
+}
+
+fn row_among(
+    rows: &[SdkDefaults],
+    sdk: Sdk,
+    rules: Rules,
+    version: Version,
+) -> Option<&SdkDefaults> {
+    let mut rows = rows.iter().filter(|row| row.sdk == sdk);
+    let released = rows.clone().filter(|row| row.rules == rules && row.from <= version);
+    released.max_by_key(|row| row.from).or_else(|| rows.next())
 }
 
 /// How long a service's client waits for a reply, where that is not what its SDK's row says.
@@ -316,5 +334,19 @@ pub(super) fn own_read_timeout(sdk: Sdk, service: &str) -> Option<Option<Duratio
     match (sdk, service) {
         (Sdk::DotNetV3 | Sdk::DotNetV4 | Sdk::Rust, "s3") | (Sdk::Rust, "lambda") => Some(None),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_row_takes_over_from_its_release() {
+        let first = || of_2026(Sdk::Botocore, "", None, "");
+        let rows = [first(), SdkDefaults { from: Version(2, 0, 0), attempts: 2, ..first() }];
+        let attempts =
+            |version| row_among(&rows, Sdk::Botocore, Rules::Of2026, version).map(|it| it.attempts);
+        assert_eq!([Version(1, 99, 9), Version(2, 0, 0)].map(attempts), [Some(3), Some(2)]);
     }
 }

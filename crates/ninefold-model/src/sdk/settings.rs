@@ -71,7 +71,7 @@ impl Settings<'_> {
     }
 
     pub(super) fn row(&self) -> &'static SdkDefaults {
-        defaults::row(self.client.sdk, self.rules())
+        defaults::row(self.client.sdk, self.rules(), self.version)
     }
 
     pub(super) fn mode(&self) -> Given<&str> {
@@ -253,7 +253,7 @@ impl Settings<'_> {
         let has_new_core =
             self.pinned("@smithy/core").is_some_and(|core| core >= defaults::SMITHY_CORE_2026);
         let waits = if row.sdk == Sdk::JsV3 && has_new_core {
-            defaults::row(Sdk::JsV3, Rules::Of2026)
+            defaults::row(Sdk::JsV3, Rules::Of2026, self.version)
         } else {
             row
         };
