@@ -18,6 +18,7 @@ mod request;
 mod scope;
 mod shares;
 mod suppress;
+mod testing;
 mod walk;
 
 use std::cmp::Reverse;
@@ -142,7 +143,7 @@ fn run(request: &Request, rewrites: &[Rewrite]) -> Result<Examined, Error> {
     report.gaps = sorted(gaps.concat());
     report.gaps.iter_mut().for_each(remedies::for_infrastructure);
     let context = Context { app: &app, analysis: &analysis, options: &options };
-    report.findings = ninefold_rules::check(context);
+    report.findings = testing::spare(ninefold_rules::check(context), &app, &scope);
     report.checklists = request
         .checklist
         .then(|| ninefold_rules::checklists(context, &report.findings, &report.gaps));

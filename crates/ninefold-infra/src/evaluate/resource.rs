@@ -132,11 +132,13 @@ impl<'a> Resource<'a> {
 
     /// Why it may be missing where `other` is there, if it may.
     pub(crate) fn doubt_beside(self, other: Resource<'_>) -> Option<Arc<str>> {
-        let name = |resource: Resource<'_>| {
-            let condition = resource.written("Condition").and_then(Node::as_str);
-            (resource.scope.id, condition.map(str::to_owned))
-        };
-        self.exists().err().filter(|_| name(self) != name(other))
+        self.exists()
+            .err()
+            .filter(|_| (self.scope.id, self.condition()) != (other.scope.id, other.condition()))
+    }
+
+    pub(crate) fn condition(self) -> Option<&'a str> {
+        self.written("Condition").and_then(Node::as_str)
     }
 
     fn exists(self) -> Result<bool, Arc<str>> {

@@ -68,6 +68,8 @@ pub(crate) fn translate<'a>(
             _ => {}
         }
         app.suppressions.extend(monitoring::suppressions(resource));
+        app.conditions
+            .extend(resource.condition().map(|name| (resource.identity().span, name.to_owned())));
         remark_if_unread(resource, remarks);
     }
     dead_letters::add_routes(catalog, &resources, &mut app);

@@ -55,6 +55,8 @@ pub struct App {
     pub suppressions: Vec<Suppression>,
     pub variable_uses: Vec<VariableUse>,
     pub switched_inputs: Vec<SwitchedInput>,
+    /// Each resource that has a `Condition`, by [`Identity::span`], with the condition's name.
+    pub conditions: Vec<(Span, String)>,
     pub gaps: Vec<Gap>,
     /// The file that each stack starts from, by [`Identity::stack`].
     pub stacks: Vec<Source>,

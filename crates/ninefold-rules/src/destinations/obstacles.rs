@@ -269,8 +269,12 @@ fn refused_key(route: &FailureRoute, declared: &DeclaredDestination) -> Option<O
     };
     let (at, help) =
         denial.map_or((at, help), |denial| (denial, format!("leave {name} out of the denial")));
-    Some(
-        Obstacle::new("key", message, at, help)
-            .labelled([Label::new(span, "encrypts the destination")]),
-    )
+    // SQS's guide lists both actions, but its history for July 2024 says that sending needs only the first.
+    let may_generate = refused(route, [(KEY_ACTIONS[0], arn.as_str())], policy).is_none();
+    let assumption = (declared.queue.is_some() && may_generate).then_some(
+        "SQS still needs `kms:Decrypt` to send, on which AWS's guide disagrees with itself",
+    );
+    let obstacle = Obstacle::new("key", message, at, help)
+        .labelled([Label::new(span, "encrypts the destination")]);
+    Some(Obstacle { assumption, ..obstacle })
 }

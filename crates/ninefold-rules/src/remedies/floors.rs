@@ -1,7 +1,7 @@
 //! How low a setting may go, given every call that it touches.
 
 use foldhash::HashMap;
-use ninefold_model::{Chain, Count, Exit, Fault, Maker, Role, Symptom};
+use ninefold_model::{Chain, Count, Exit, Fault, Role, Symptom};
 use ninefold_syntax::Span;
 
 use super::dials::{Dial, Turn};
@@ -34,10 +34,7 @@ impl<'a> Mender<'a> {
     }
 
     fn needs(&self, chain: &'a Chain) -> Vec<(Dial, Floor<'a>)> {
-        let Maker::Function { id, call: Some(at) } = chain.maker else { return Vec::new() };
-        let Some(call) = self.context.app.functions[id.0].calls.iter().flatten().nth(at) else {
-            return Vec::new();
-        };
+        let Some(call) = chain.call_in(self.context.app) else { return Vec::new() };
         let inside = chain.layers.len() - chain.route_layers;
         let is_rerun = chain.tally.repeating(Fault::Error).any(|index| index >= inside);
         // A rerun after a timeout is no help to a call whose error is swallowed sooner.
@@ -60,10 +57,13 @@ impl<'a> Mender<'a> {
         let limits = Limits::of(self.context.options, chain);
         let product = turns.iter().fold(Count::ONE, |all, it| all * it.factor.multiplier());
         let is_too_many = limits.is_passed_by(product, turns.len());
-        let most = match swallowed {
-            Some(_) if !is_too_many => u64::MAX,
-            Some(_) => limits.attempts,
-            None => ENOUGH_FOR_A_BLIP,
+        // A blip that fails an execution loses its work, where another caller could try again.
+        let is_final =
+            swallowed.is_some() || chain.route.iter().any(|link| link.kind == "workflow");
+        let most = match (is_final, is_too_many) {
+            (true, false) => u64::MAX,
+            (true, true) => limits.attempts,
+            (false, _) => ENOUGH_FOR_A_BLIP,
         };
         // Of layers that multiply too far, one is enough.
         if most < u64::MAX {

@@ -99,3 +99,28 @@ fn a_hand_over_that_is_delivered_at_least_once_is_a_note() {
         assert_eq!(levels("unsafe-repeat", &statement), [level], "{send}");
     }
 }
+
+#[test]
+fn what_serves_only_tests_gets_notes_unless_it_is_audited_by_name() {
+    let template = |condition: &str| {
+        format!(
+            "Conditions: {{{condition}: !Equals [a, a]}}\nResources:\n  Jobs: {{Type: AWS::SQS::Queue}}\n  Worker:\n    \
+        Type: AWS::Serverless::Function\n    Condition: {condition}\n    \
+        Properties: {{Events: {{In: {{Type: SQS, Properties: {{Queue: !GetAtt Jobs.Arn}}}}}}}}\n"
+        )
+    };
+    for (folder, condition, audited, status) in [
+        ("shop", "IsProduction", ".", 1),
+        ("shop", "IsDevelopment", ".", 0),
+        ("bank-stub", "IsProduction", ".", 0),
+        ("bank-stub", "IsProduction", "bank-stub", 1),
+    ] {
+        let project =
+            Project::empty().with(&format!("{folder}/template.yaml"), template(condition));
+        assert_eq!(
+            project.audit(&[audited]).status,
+            Some(status),
+            "{folder} {condition} {audited}"
+        );
+    }
+}
