@@ -126,6 +126,13 @@ impl Layer {
         Self::new(owner, role, Behaviour::Translate(rules))
     }
 
+    /// `collect` would keep the layers' own buffer, which is many times too large for their pointers.
+    pub(crate) fn shared(layers: impl IntoIterator<Item = Self>) -> Vec<Arc<Self>> {
+        let mut shared = Vec::new();
+        shared.extend(layers.into_iter().map(Arc::new));
+        shared
+    }
+
     pub(crate) fn with(self, machinery: Machinery) -> Self {
         Self { machinery: Some(machinery), ..self }
     }

@@ -4,6 +4,7 @@ use jsonc_parser::common::{Range, Ranged};
 use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 
+use crate::interning::intern;
 use crate::tree::map_of;
 use crate::{Entry, Node, Source, Span, SyntaxError, Value, limits};
 
@@ -64,7 +65,7 @@ impl Builder<'_> {
         }
         let value = match parsed {
             ast::Value::NullKeyword(_) => Value::Null,
-            ast::Value::StringLit(text) => Value::Scalar(text.value.as_ref().into()),
+            ast::Value::StringLit(text) => Value::Scalar(intern(&text.value)),
             ast::Value::NumberLit(number) => Value::Scalar(number.value.into()),
             ast::Value::BooleanLit(flag) => {
                 Value::Scalar(if flag.value { "true" } else { "false" }.into())
@@ -81,7 +82,7 @@ impl Builder<'_> {
                 let entry = |property: &ast::ObjectProp<'_>| {
                     let key_span = self.span(property.name.range());
                     let value = self.node(&property.value, depth + 1)?;
-                    Ok(Entry { key: property.name.as_str().into(), key_span, value })
+                    Ok(Entry { key: intern(property.name.as_str()), key_span, value })
                 };
                 map_of(object.properties.iter().map(entry).collect::<Result<_, _>>()?)
             }

@@ -1,8 +1,10 @@
 //! Source files, spans, the YAML and JSON tree that every reader works from, and edits to them.
 
+mod document;
 mod edit;
 mod encoding;
 mod files;
+mod interning;
 mod json;
 pub mod limits;
 mod parallel;
@@ -12,6 +14,7 @@ mod source;
 mod tree;
 mod yaml;
 
+pub use document::parse_document;
 pub use edit::{Edit, LineChange};
 pub use files::{DIRECTIVE_MARK, Files, ReadError, normalize};
 pub use json::{parse_json, parse_json_with_comments};
@@ -19,5 +22,5 @@ pub use parallel::map_in_parallel;
 pub use patch::{Blocked, Fragment, Patch, Place, Slot};
 pub use rewrite::{Rewrite, WriteError, write_all};
 pub use source::{Source, Span};
-pub use tree::{Entry, Node, SyntaxError, Value, parse_document};
+pub use tree::{Entry, Node, SyntaxError, Value};
 pub use yaml::parse_yaml;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Source, Span, limits, parse_json, parse_yaml};
+use crate::{Span, limits};
 
 /// A value and where it is written. Cloning is cheap, and an alias is a clone of its anchor.
 #[derive(Clone, Debug)]
@@ -93,18 +93,6 @@ impl SyntaxError {
             span,
         }
     }
-}
-
-/// Parses JSON or YAML, whichever the text is, whatever the file is called.
-pub fn parse_document(source: &Source) -> Result<Node, SyntaxError> {
-    if !source.text().trim_start().starts_with(['{', '[']) {
-        return parse_yaml(source);
-    }
-    // YAML may open with a brace too, but JSON's complaint is the likelier cause.
-    parse_json(source).or_else(|json_error| match source.path().extension() {
-        Some("json") => Err(json_error),
-        _ => parse_yaml(source).map_err(|_| json_error),
-    })
 }
 
 /// Builds a map in which the last of any equal keys wins.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
+use crate::interning::intern;
 use crate::tree::map_of;
 use crate::{Entry, Node, Source, SyntaxError, Value, limits};
 
@@ -90,8 +91,7 @@ impl Builder<'_> {
                 let is_null = is_plain
                     && tag.is_none()
                     && matches!(&**value, "" | "~" | "null" | "Null" | "NULL");
-                let value =
-                    if is_null { Value::Null } else { Value::Scalar(value.as_ref().into()) };
+                let value = if is_null { Value::Null } else { Value::Scalar(intern(value)) };
                 // A block scalar's span runs on into the next line's indent.
                 let written = self.source.text().get(start..range.end).unwrap_or_default();
                 let span = self.source.span(start..start + written.trim_ascii_end().len());
@@ -195,7 +195,7 @@ impl Builder<'_> {
 }
 
 fn local_tag(tag: Option<&Tag>) -> Option<Arc<str>> {
-    tag.filter(|tag| tag.handle() == "!").map(|tag| tag.suffix().into())
+    tag.filter(|tag| tag.handle() == "!").map(|tag| intern(tag.suffix()))
 }
 
 /// Pairs keys with values. A map's own keys beat merged ones, and an earlier merge beats a later.

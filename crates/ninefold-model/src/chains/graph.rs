@@ -140,7 +140,7 @@ impl<'a> Graph<'a> {
                 span,
             },
             own: Vec::new(),
-            shared: layers.into_iter().map(Arc::new).collect(),
+            shared: Layer::shared(layers),
         };
         let Some(calls) = &function.calls else {
             let (service, layers) = code::assumed_call(function);
@@ -235,7 +235,7 @@ impl<'a> Graph<'a> {
                 );
                 self.vertex_mut(callee).callers.push(edge);
             }
-            let own = placed.integration().into_iter().map(Arc::new).collect();
+            let own = Layer::shared(placed.integration());
             self.vertex_mut(node).sites.push(Site {
                 call,
                 maker: Maker::Task { workflow: id, task: task.clone() },

@@ -1,6 +1,5 @@
 //! What AWS's services do on the way to a function, a workflow or an endpoint.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::chain::{CallSite, CallerKind};
@@ -47,7 +46,7 @@ pub(super) fn route(app: &App, trigger: &Trigger) -> Route {
     };
     let declared =
         |layer: Layer| if layer.span.is_some() { layer } else { layer.at(&trigger.identity.span) };
-    route.layers = layers.into_iter().map(declared).map(Arc::new).collect();
+    route.layers = Layer::shared(layers.into_iter().map(declared));
     route
 }
 
