@@ -36,7 +36,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::retry::{ErrorKind, ProvideErrorKind, RetryConfig};
 use aws_smithy_types::timeout::{MergeTimeoutConfig, TimeoutConfig};
 
-use crate::drive::scope;
+use crate::drive::scope::{self, Outside, Outward};
 use crate::{Classify, Failure, Scope};
 
 /// An interceptor for a client's configuration.
@@ -65,8 +65,7 @@ impl Intercept for OneOwner {
         _: &BeforeSerializationInterceptorContextRef<'_>,
         config: &mut ConfigBag,
     ) -> Result<(), BoxError> {
-        let inward = scope::inward();
-        if inward.has_policy || inward.retried_outside {
+        if scope::inward().outside.intersects(Outside::HAS_POLICY | Outside::RETRIES) {
             let once = config
                 .load::<RetryConfig>()
                 .cloned()
@@ -95,12 +94,12 @@ impl Intercept for OneOwner {
             return Ok(());
         }
         if !config.load::<RetryConfig>().is_some_and(RetryConfig::has_retry) {
-            scope::report(|outward| outward.sdk_stood_aside = true);
+            scope::report(Outward::SDK_STOOD_ASIDE);
         } else if components
             .retry_classifiers()
             .any(|classifier| classifier.classify_retry(context.inner()).should_retry())
         {
-            scope::report(|outward| outward.gave_up = true);
+            scope::report(Outward::GAVE_UP);
         }
         Ok(())
     }

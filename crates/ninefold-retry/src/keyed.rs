@@ -14,8 +14,7 @@ use governor::middleware::NoOpMiddleware;
 use governor::state::{InMemoryState, NotKeyed};
 use quick_cache::sync::Cache;
 
-use crate::drive::clock;
-use crate::{Limiter, SettingError};
+use crate::{Limiter, SettingError, clock};
 
 pub(crate) const USUAL_KEYS: usize = 10_000;
 

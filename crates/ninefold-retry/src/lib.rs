@@ -2,6 +2,7 @@
 
 #[cfg(feature = "aws")]
 pub mod aws;
+mod clock;
 pub mod codes;
 mod core;
 mod drive;
@@ -14,14 +15,13 @@ pub mod http;
 #[cfg(feature = "keyed")]
 mod keyed;
 mod policy;
+mod run;
 mod token;
 #[cfg(feature = "tower")]
 pub mod tower;
 mod waiter;
 
-pub use self::core::{
-    Backoff, Class, Classify, Costs, Failure, Jitter, Limiter, Quota, Run, SendRate, Step, Terms,
-};
+pub use self::core::{Backoff, Class, Classify, Costs, Failure, Jitter, Limiter, Quota, SendRate};
 pub use self::drive::{
     Attempt, ByClassify, Classifier, Informed, Operation, Retry, Retryable, Scope, When,
 };
@@ -32,5 +32,6 @@ pub use self::event::Event;
 #[cfg(feature = "keyed")]
 pub use self::keyed::{Limiters, TokenBuckets};
 pub use self::policy::{Policy, PolicyBuilder};
+pub use self::run::{Run, Step, Terms};
 pub use self::token::Token;
 pub use self::waiter::{Progress, WaitError, Waiter};

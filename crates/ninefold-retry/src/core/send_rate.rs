@@ -126,7 +126,12 @@ impl Limiter {
         *self.lock() = SendRate::default();
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, SendRate> {
+    #[inline(never)]
+    pub(crate) fn observe(&self, sent_at: Duration, now: Duration, throttled: bool) {
+        self.lock().observe(sent_at, now, throttled);
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, SendRate> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,93 +1,7 @@
 //! The call site: an operation, a policy, and what is particular to this call.
 
-use std::time::Duration;
-
-use super::clock;
-use super::pilot::Pilot;
-use crate::{Classify, Error, Failure, Limiter, Policy, Step, Terms, Token};
-
-/// What an operation may want to know about the attempt that it makes.
-#[derive(Clone, Copy, Debug)]
-pub struct Attempt {
-    pub(super) number: u32,
-    pub(super) until: Option<Duration>,
-}
-
-impl Attempt {
-    /// Counted from 1.
-    pub fn number(self) -> u32 {
-        self.number
-    }
-
-    /// The time that is left for it, if there is a limit. Give this to a blocking client.
-    pub fn timeout(self) -> Option<Duration> {
-        self.until.map(|until| until.saturating_sub(clock::now()))
-    }
-}
-
-/// Something that can be attempted: a closure with no arguments, or an [`Informed`] one.
-pub trait Operation {
-    /// A `Result`, or a future of one.
-    type Output;
-
-    fn attempt(&mut self, attempt: Attempt) -> Self::Output;
-}
-
-impl<F: FnMut() -> R, R> Operation for F {
-    type Output = R;
-
-    #[inline]
-    fn attempt(&mut self, _: Attempt) -> R {
-        self()
-    }
-}
-
-/// A closure that takes the [`Attempt`].
-#[derive(Debug)]
-pub struct Informed<F>(F);
-
-impl<F: FnMut(Attempt) -> R, R> Operation for Informed<F> {
-    type Output = R;
-
-    #[inline]
-    fn attempt(&mut self, attempt: Attempt) -> R {
-        self.0(attempt)
-    }
-}
-
-/// Decides what kind of failure an error is.
-pub trait Classifier<E> {
-    fn failure(&mut self, error: &E) -> Failure;
-}
-
-/// Asks the error itself, through [`Classify`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ByClassify;
-
-impl<E: Classify> Classifier<E> for ByClassify {
-    #[inline]
-    fn failure(&mut self, error: &E) -> Failure {
-        error.classify()
-    }
-}
-
-impl<E, F: FnMut(&E) -> Failure> Classifier<E> for F {
-    #[inline]
-    fn failure(&mut self, error: &E) -> Failure {
-        self(error)
-    }
-}
-
-/// Takes the errors that a predicate accepts as transient, and the rest as permanent.
-#[derive(Clone, Copy, Debug)]
-pub struct When<P>(P);
-
-impl<E, P: FnMut(&E) -> bool> Classifier<E> for When<P> {
-    #[inline]
-    fn failure(&mut self, error: &E) -> Failure {
-        if self.0(error) { Failure::TRANSIENT } else { Failure::PERMANENT }
-    }
-}
+use super::{Attempt, ByClassify, Informed, Operation, When};
+use crate::{Failure, Limiter, Policy, Terms, Token};
 
 /// Adds [`retry`](Self::retry) to functions and closures.
 pub trait Retryable: Operation + Sized {
@@ -126,7 +40,7 @@ impl Policy {
 
 /// A call that is ready to be made: await it, or [`call`](Self::call) it.
 ///
-/// The error must implement [`Classify`], or else be given to [`when`](Self::when) or
+/// The error must implement [`Classify`](crate::Classify), or else be given to [`when`](Self::when) or
 /// [`classify`](Self::classify). Nothing retries every error by default.
 #[derive(Debug)]
 #[must_use = "nothing is attempted until this is awaited or called"]
@@ -172,46 +86,5 @@ impl<'a, O, C> Retry<'a, O, C> {
     pub fn limited_by(mut self, limiter: &'a Limiter) -> Self {
         self.terms.limiter = Some(limiter);
         self
-    }
-
-    /// Makes the call on this thread, which sleeps between the attempts.
-    ///
-    /// # Errors
-    ///
-    /// When the policy gives up.
-    #[inline]
-    pub fn call<T, E>(mut self) -> Result<T, Error<E>>
-    where
-        O: Operation<Output = Result<T, E>>,
-        C: Classifier<E>,
-    {
-        let mut pilot = Pilot::new(self.policy, self.terms);
-        let (mut step, mut last) = (pilot.next(), None);
-        loop {
-            step = match step {
-                Step::Attempt(_) => {
-                    let attempt = pilot.attempt();
-                    match pilot.enter(|| self.operation.attempt(attempt)) {
-                        Ok(value) => {
-                            pilot.succeeded();
-                            return Ok(value);
-                        }
-                        Err(error) => pilot.failed(self.classifier.failure(last.insert(error))),
-                    }
-                }
-                #[cfg(feature = "redis")]
-                Step::Wait(_) if let Some(question) = pilot.open_question() => {
-                    let is_allowed = question.wait_for_answer();
-                    pilot.answered(is_allowed)
-                }
-                Step::Wait(delay) => {
-                    if !delay.is_zero() {
-                        std::thread::sleep(delay);
-                    }
-                    pilot.next()
-                }
-                Step::Stop(reason) => return Err(pilot.give_up(reason, last)),
-            };
-        }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::scope::{self, Inward, Outward};
-use super::{Attempt, clock};
+use super::Attempt;
+use super::scope::{self, Inward, Outside, Outward};
 #[cfg(feature = "redis")]
 use crate::fleet::Permit;
-use crate::{Class, Error, Event, Failure, Policy, Reason, Run, Step, Terms};
+use crate::{Class, Error, Event, Failure, Policy, Reason, Run, Step, Terms, clock};
 
 #[derive(Debug)]
 pub(super) struct Pilot<'a> {
@@ -26,11 +26,13 @@ impl<'a> Pilot<'a> {
     #[inline]
     pub(super) fn new(policy: &'a Policy, mut terms: Terms<'a>) -> Self {
         let outer = scope::inward();
-        (terms.deadline, terms.retried_outside) = (outer.deadline(), outer.retried_outside);
+        (terms.deadline, terms.retried_outside) = (outer.deadline(), outer.is_retried_outside());
         let needs_time = Run::needs_time(policy, &terms);
         let run = Run::new(policy, terms, if needs_time { clock::now() } else { Duration::ZERO });
         let mut inward = outer;
-        inward.has_policy = (policy.attempts > 1 && !policy.is_waiter) || outer.has_policy;
+        if policy.attempts > 1 && !policy.is_waiter {
+            inward.outside |= Outside::HAS_POLICY;
+        }
         Self {
             run,
             policy,
@@ -86,10 +88,10 @@ impl<'a> Pilot<'a> {
 
     #[inline]
     pub(super) fn failed(&mut self, mut failure: Failure) -> Step {
-        failure.already_retried |=
-            self.outward.gave_up || (failure.from_sdk && !self.outward.sdk_stood_aside);
+        failure.already_retried |= self.outward.contains(Outward::GAVE_UP)
+            || (failure.from_sdk && !self.outward.contains(Outward::SDK_STOOD_ASIDE));
         failure.from_sdk = false;
-        failure.write_in_doubt |= self.outward.write_in_doubt;
+        failure.write_in_doubt |= self.outward.contains(Outward::WRITE_IN_DOUBT);
         // One request that may have arrived is enough to make the whole call so.
         let was_sent = self.last_failure.is_some_and(|earlier| earlier.may_have_been_sent);
         self.last_failure =
@@ -135,15 +137,16 @@ impl<'a> Pilot<'a> {
     /// An attempt that is cut off while a layer inside it retries has been retried, though that layer never said so.
     #[cfg(feature = "tokio")]
     pub(super) fn timed_out(&self) -> Failure {
-        Failure { already_retried: self.outward.began_retrying, ..Failure::TIMEOUT }
+        let already_retried = self.outward.contains(Outward::BEGAN_RETRYING);
+        Failure { already_retried, ..Failure::TIMEOUT }
     }
 
     /// Tells the layers outside, each time that this one is left unfinished.
     #[cfg(feature = "tokio")]
     pub(super) fn pause(&self) {
-        scope::report(|outward| {
-            outward.began_retrying |= self.run.attempts() > 1 || self.outward.began_retrying
-        });
+        if self.run.attempts() > 1 || self.outward.contains(Outward::BEGAN_RETRYING) {
+            scope::report(Outward::BEGAN_RETRYING);
+        }
     }
 
     pub(super) fn give_up<E>(&self, reason: Reason, last: Option<E>) -> Error<E> {
@@ -159,11 +162,10 @@ impl<'a> Pilot<'a> {
                 Reason::Permanent => false,
                 Reason::AttemptsSpent | Reason::Deadline | Reason::RetriedElsewhere => attempts > 1,
             };
-        scope::report(|outward| {
-            outward.gave_up |= failure.already_retried;
-            outward.write_in_doubt |= failure.write_in_doubt;
-            outward.sdk_stood_aside |= self.outward.sdk_stood_aside;
-        });
+        let mut news = self.outward & Outward::SDK_STOOD_ASIDE;
+        news.set(Outward::GAVE_UP, failure.already_retried);
+        news.set(Outward::WRITE_IN_DOUBT, failure.write_in_doubt);
+        scope::report(news);
         self.policy.hook.tell(Event::GaveUp { attempts, reason });
         Error { reason, attempts, last, failure }
     }

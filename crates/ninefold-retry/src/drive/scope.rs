@@ -6,20 +6,38 @@
 use std::cell::Cell;
 use std::time::{Duration, SystemTime};
 
-use super::clock;
-use crate::core::earlier;
+use bitflags::bitflags;
+
+use crate::clock;
+use crate::run::earlier;
 
 /// What holds for the work that a layer runs.
+///
+/// It is swapped at each poll, so it is whole numbers: a struct of `bool`s costs several times as much to swap.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Inward {
-    /// In nanoseconds of [`clock::now`], and 0 for none, which keeps this cheap to swap.
+    /// In nanoseconds of [`clock::now`], and 0 for none.
     deadline: u64,
-    pub(crate) retried_outside: bool,
-    /// A policy is ready to retry this work.
-    pub(crate) has_policy: bool,
+    pub(crate) outside: Outside,
+}
+
+bitflags! {
+    /// What the layers outside do about failures.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct Outside: u8 {
+        /// One is retrying, and has asked those inside not to.
+        const RETRIES = 1;
+        /// A policy is ready to retry this work.
+        const HAS_POLICY = 1 << 1;
+    }
 }
 
 impl Inward {
+    #[inline]
+    pub(crate) fn is_retried_outside(self) -> bool {
+        self.outside.contains(Outside::RETRIES)
+    }
+
     #[inline]
     pub(crate) fn deadline(self) -> Option<Duration> {
         (self.deadline != 0).then(|| Duration::from_nanos(self.deadline))
@@ -32,22 +50,24 @@ impl Inward {
     }
 }
 
-/// What happened inside that work.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Outward {
-    /// A layer gave up on a failure that it had the job of retrying.
-    pub(crate) gave_up: bool,
-    /// It gave up on a write that may have had its effect.
-    pub(crate) write_in_doubt: bool,
-    /// A layer has made a second attempt, and was not done with it when last seen.
-    pub(crate) began_retrying: bool,
-    /// An AWS SDK left its retries to a policy.
-    pub(crate) sdk_stood_aside: bool,
+bitflags! {
+    /// What happened inside that work.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct Outward: u8 {
+        /// A layer gave up on a failure that it had the job of retrying.
+        const GAVE_UP = 1;
+        /// It gave up on a write that may have had its effect.
+        const WRITE_IN_DOUBT = 1 << 1;
+        /// A layer has made a second attempt, and was not done with it when last seen.
+        const BEGAN_RETRYING = 1 << 2;
+        /// An AWS SDK left its retries to a policy.
+        const SDK_STOOD_ASIDE = 1 << 3;
+    }
 }
 
 thread_local! {
-    static INWARD: Cell<Inward> = const { Cell::new(Inward { deadline: 0, retried_outside: false, has_policy: false }) };
-    static OUTWARD: Cell<Outward> = const { Cell::new(Outward { gave_up: false, write_in_doubt: false, began_retrying: false, sdk_stood_aside: false }) };
+    static INWARD: Cell<Inward> = const { Cell::new(Inward { deadline: 0, outside: Outside::empty() }) };
+    static OUTWARD: Cell<Outward> = const { Cell::new(Outward::empty()) };
 }
 
 #[inline]
@@ -57,10 +77,8 @@ pub(crate) fn inward() -> Inward {
 
 /// Tells the layer round this code.
 #[inline]
-pub(crate) fn report(change: impl FnOnce(&mut Outward)) {
-    let mut outward = OUTWARD.get();
-    change(&mut outward);
-    OUTWARD.set(outward);
+pub(crate) fn report(news: Outward) {
+    OUTWARD.set(OUTWARD.get() | news);
 }
 
 /// Runs work under `inward`, and adds what it reports to `outward`.
@@ -76,8 +94,8 @@ pub(crate) fn enter<T>(inward: Inward, outward: &mut Outward, work: impl FnOnce(
         }
     }
     // A layer that is still retrying says so at each poll.
-    outward.began_retrying = false;
-    let _restore = Restore(INWARD.replace(inward), OUTWARD.replace(*outward), outward);
+    let so_far = *outward - Outward::BEGAN_RETRYING;
+    let _restore = Restore(INWARD.replace(inward), OUTWARD.replace(so_far), outward);
     work()
 }
 
@@ -120,7 +138,7 @@ impl Scope {
 
     /// Policies inside make one attempt, since something outside retries.
     pub fn without_retries(self) -> Self {
-        Self(Inward { retried_outside: true, ..self.0 })
+        Self(Inward { outside: self.0.outside | Outside::RETRIES, ..self.0 })
     }
 
     /// The time until its deadline, if it has one.
@@ -142,19 +160,10 @@ impl Scope {
     /// As [`Self::call`], keeping a copy of what the work reports.
     pub(crate) fn observe<T>(self, outward: &mut Outward, work: impl FnOnce() -> T) -> T {
         let outer = inward();
-        let narrowed = Inward {
-            deadline: 0,
-            retried_outside: outer.retried_outside || self.0.retried_outside,
-            has_policy: outer.has_policy,
-        };
-        let result =
-            enter(narrowed.until(earlier(outer.deadline(), self.0.deadline())), outward, work);
-        report(|own| {
-            own.gave_up |= outward.gave_up;
-            own.write_in_doubt |= outward.write_in_doubt;
-            own.began_retrying |= outward.began_retrying;
-            own.sdk_stood_aside |= outward.sdk_stood_aside;
-        });
+        let outside = outer.outside | (self.0.outside & Outside::RETRIES);
+        let deadline = earlier(outer.deadline(), self.0.deadline());
+        let result = enter(Inward { outside, ..outer }.until(deadline), outward, work);
+        report(*outward);
         result
     }
 }

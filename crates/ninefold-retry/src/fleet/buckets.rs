@@ -9,9 +9,8 @@ use quick_cache::sync::Cache;
 use redis::Script;
 
 use super::{Fleet, lock};
-use crate::drive::clock;
 use crate::keyed::{USUAL_KEYS, get_or_insert};
-use crate::{SettingError, TokenBuckets};
+use crate::{SettingError, TokenBuckets, clock};
 
 /// A batch that is not used by then is dropped, so that idle processes can't save up a burst.
 const SHELF_LIFE: Duration = Duration::from_secs(1);

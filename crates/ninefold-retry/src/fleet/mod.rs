@@ -34,7 +34,7 @@ use tokio::runtime::Handle;
 pub use self::buckets::FleetBuckets;
 pub(crate) use self::permit::Permit;
 pub use self::quota::FleetQuota;
-use crate::drive::clock;
+use crate::clock;
 
 /// After a failure, the server is left alone for this long.
 const REST: Duration = Duration::from_secs(1);

@@ -54,7 +54,7 @@ pub(super) fn inform(headers: &mut HeaderMap, attempt: Attempt) {
     if let Some(left) = attempt.timeout() {
         headers.insert(&TIME_LEFT, u64::try_from(left.as_millis()).unwrap_or(u64::MAX).into());
     }
-    if attempt.number() > 1 || Scope::current().0.retried_outside {
+    if attempt.number() > 1 || Scope::current().0.is_retried_outside() {
         headers.insert(&RETRIED, HeaderValue::from_static("1"));
     }
 }

@@ -63,7 +63,9 @@ where
                 scope.observe(&mut outward, || reply.as_mut().poll(context))
             })
             .await?;
-            if outward.gave_up && failure_of(response.status(), response.headers()).is_some() {
+            if outward.contains(Outward::GAVE_UP)
+                && failure_of(response.status(), response.headers()).is_some()
+            {
                 response.headers_mut().insert(&RETRIED, HeaderValue::from_static("1"));
             }
             Ok(response)

@@ -1,11 +1,12 @@
 //! Many tasks against a server that throttles, for minutes of paused time.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use ninefold_retry::{Failure, Limiters, Policy, TokenBuckets};
+use ninefold_retry::{Failure, Limiter, Limiters, Policy, TokenBuckets};
 use tokio::time::sleep;
 
-use crate::{built, ms, seconds};
+use crate::{built, ms, seconds, without_waits};
 
 const TASKS: usize = 100;
 
@@ -109,4 +110,23 @@ async fn one_tenants_throttles_do_not_slow_another() {
     assert!(served > 490.0, "{served}");
     assert!(tenants.get(&"noisy").limit().is_some_and(|limit| limit < 20.0));
     assert_eq!(tenants.get(&"quiet").limit(), None);
+}
+
+fn throttle(limiter: &Limiter) {
+    let once = built(without_waits(1));
+    _ = once.run(|| Err::<(), _>(Failure::THROTTLE)).limited_by(limiter).call();
+    assert!(limiter.limit().is_some());
+}
+
+#[test]
+fn a_limiter_that_is_reset_or_pushed_out_starts_afresh() {
+    let tenants = Limiters::with_most_keys(NonZeroUsize::new(100).expect("above zero"));
+    (0..1_000).for_each(|tenant| throttle(&tenants.get(&tenant)));
+    let slowed = (0..1_000).filter(|tenant| tenants.get(tenant).limit().is_some()).count();
+    assert!((1..200).contains(&slowed), "{slowed}");
+
+    let limiter = Limiter::new();
+    throttle(&limiter);
+    limiter.clone().reset();
+    assert_eq!(limiter.limit(), None);
 }

@@ -92,3 +92,17 @@ fn nothing_is_sent_after_a_lambdas_time_is_up() {
     let error = Scope::for_lambda(SystemTime::UNIX_EPOCH).call(call).expect_err("it is late");
     assert_eq!((error.reason, dependency.requests()), (Reason::Deadline, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_blocking_attempt_is_told_its_number_and_the_nearer_limit() {
+    for (deadline, allowed) in [(60, 2), (1, 1)] {
+        let builder = without_waits(2).attempt_timeout(seconds(2)).deadline(seconds(deadline));
+        let (policy, mut told) = (built(builder), Vec::new());
+        let call = policy.run_informed(|attempt| {
+            told.push((attempt.number(), attempt.timeout()));
+            Err::<(), _>(Failure::TRANSIENT)
+        });
+        call.call().expect_err("it is down");
+        assert_eq!(told, [1, 2].map(|number| (number, Some(seconds(allowed)))));
+    }
+}

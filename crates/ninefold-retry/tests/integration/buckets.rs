@@ -1,3 +1,5 @@
+use std::num::NonZeroUsize;
+
 use ninefold_retry::TokenBuckets;
 use tokio::time::{Instant, advance};
 
@@ -35,6 +37,14 @@ fn one_off_keys_neither_pile_up_nor_free_a_busy_key() {
     }
     assert_eq!(busy_admitted, 1);
     assert!(buckets.keys() <= 10_000, "{}", buckets.keys());
+}
+
+#[test]
+fn the_number_of_keys_can_be_chosen() {
+    let most = NonZeroUsize::new(100).expect("above zero");
+    let buckets = TokenBuckets::new(0.001, 1).expect("a rate").with_most_keys(most);
+    (0..1_000).for_each(|key| _ = buckets.try_take(&key));
+    assert!((1..200).contains(&buckets.keys()), "{}", buckets.keys());
 }
 
 #[test]

@@ -1,9 +1,8 @@
-//! One call's way through a policy, as a state machine.
+//! One call's way through a policy, as a state machine with no clock, sleep or randomness of its own.
 
 use std::time::Duration;
 
-use super::{Class, Failure, Limiter};
-use crate::{Policy, Reason};
+use crate::{Class, Failure, Limiter, Policy, Reason};
 
 /// What is particular to one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -114,13 +113,10 @@ impl<'a> Run<'a> {
         if self.terms.deadline.is_some_and(|deadline| now >= deadline) {
             return self.stop(Reason::Deadline);
         }
-        if let Some(Err(wait)) = self.terms.limiter.map(|limiter| limiter.lock().acquire(now)) {
-            if self.would_pass_deadline(now, wait) {
-                return self.stop(Reason::Deadline);
-            }
-            // Callers that wait for the same turn must not all wake for it.
-            let spread = wait.mul_f64(1.0 + random() as f64 / u64::MAX as f64);
-            return Step::Wait(if self.would_pass_deadline(now, spread) { wait } else { spread });
+        if let Some(limiter) = self.terms.limiter
+            && let Some(step) = self.await_turn(limiter, now, random)
+        {
+            return step;
         }
         self.attempts += 1;
         self.reward = self.held.take().unwrap_or(1);
@@ -129,6 +125,23 @@ impl<'a> Run<'a> {
             self.terms.deadline,
             self.policy.attempt_timeout.map(|allowed| now.saturating_add(allowed)),
         ))
+    }
+
+    /// `None` if the limiter lets the attempt go now.
+    #[inline(never)]
+    fn await_turn(
+        &mut self,
+        limiter: &Limiter,
+        now: Duration,
+        random: impl FnOnce() -> u64,
+    ) -> Option<Step> {
+        let wait = limiter.lock().acquire(now).err()?;
+        if self.would_pass_deadline(now, wait) {
+            return Some(self.stop(Reason::Deadline));
+        }
+        // Callers that wait for the same turn must not all wake for it.
+        let spread = wait.mul_f64(1.0 + random() as f64 / u64::MAX as f64);
+        Some(Step::Wait(if self.would_pass_deadline(now, spread) { wait } else { spread }))
     }
 
     #[inline]
@@ -204,7 +217,7 @@ impl<'a> Run<'a> {
     #[inline]
     fn observe(&self, now: Duration, throttled: bool) {
         if let Some(limiter) = self.terms.limiter {
-            limiter.lock().observe(self.sent_at, now, throttled);
+            limiter.observe(self.sent_at, now, throttled);
         }
     }
 
