@@ -32,22 +32,50 @@ fn once(cache: &Path, name: &str, recipe: &[u8], fill: impl FnOnce(&Path)) -> Pa
 
 /// Installs a package's locked dependencies, and gives the folder that holds `node_modules`.
 pub fn npm(cache: &Path, package: &Path) -> PathBuf {
+    npm_ci(cache, package, "--omit=dev")
+}
+
+/// A fresh copy of a whole app, beside all its locked packages, which are kept from run to run.
+pub fn npm_app(cache: &Path, app: &Path) -> PathBuf {
+    let folder = npm_ci(cache, app, "--include=dev");
+    copy_folder(app, &folder);
+    folder
+}
+
+fn npm_ci(cache: &Path, package: &Path, choice: &str) -> PathBuf {
     let name = format!("npm-{}", package.file_name().expect("a name").display());
     let lock = fs::read(package.join("package-lock.json")).expect("a lock file");
     once(cache, &name, &lock, |folder| {
         for file in ["package.json", "package-lock.json"] {
             fs::copy(package.join(file), folder.join(file)).expect("a copy");
         }
-        let flags = [
-            "ci",
-            "--omit=dev",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--no-update-notifier",
-        ];
-        run(Command::new("npm").args(flags).current_dir(folder));
+        let flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"];
+        run(Command::new("npm").args(["ci", choice]).args(flags).current_dir(folder));
     })
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).expect("a folder");
+    for entry in fs::read_dir(from).expect("a folder").flatten() {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            fs::copy(entry.path(), target).expect("a copy");
+        }
+    }
+}
+
+/// Builds a `name@version` from the registry, unoptimised since that is quickest, and gives the folder of its programs.
+pub fn cargo(cache: &Path, release: &str, features: &str) -> PathBuf {
+    let root = once(cache, &format!("cargo-{release}"), features.as_bytes(), |folder| {
+        let build = tempfile::tempdir_in(folder).expect("a folder");
+        let mut command = Command::new(env!("CARGO"));
+        command.args(["install", release, "--locked", "--debug", "--no-default-features"]);
+        command.args(["--features", features]).env("CARGO_PROFILE_DEV_DEBUG", "false");
+        run(command.arg("--root").arg(folder).arg("--target-dir").arg(build.path()));
+    });
+    root.join("bin")
 }
 
 /// Makes a virtual environment from a folder's `requirements.txt`, and gives its interpreter.

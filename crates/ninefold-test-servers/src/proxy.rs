@@ -1,7 +1,7 @@
 //! The network between a client and a server, to count round trips and to break.
 
 use std::io::{Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::spawn;
 
@@ -55,7 +55,7 @@ impl State {
 
 impl Proxy {
     pub fn to(server_port: u16) -> Self {
-        let (listener, shared) = (crate::listener(), Shared::default());
+        let (listener, shared) = (listener(), Shared::default());
         let proxy = Self { port: listener.local_addr().expect("an address").port(), shared };
         let shared = proxy.shared.clone();
         spawn(move || {
@@ -93,6 +93,11 @@ impl Drop for Proxy {
         self.shared.lock().has_ended = true;
         _ = TcpStream::connect(("127.0.0.1", self.port));
     }
+}
+
+/// On a port that is free.
+pub(crate) fn listener() -> TcpListener {
+    TcpListener::bind("127.0.0.1:0").expect("a free port")
 }
 
 fn relay(from: &TcpStream, to: &TcpStream, shared: Shared, passes: fn(&mut State, &[u8]) -> bool) {
