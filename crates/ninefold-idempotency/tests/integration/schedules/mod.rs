@@ -1,82 +1,25 @@
-//! Seeded schedules of three workers on one key, with delays, losses, failures, pauses and crashes.
+//! Seeded schedules of three workers on one key, with delays, losses, late requests, failures, pauses and crashes.
 //!
 //! `NINEFOLD_SCHEDULES` sets how many there are.
+
+mod server;
 
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::sync::Mutex;
+use std::sync::Arc;
 use std::task::ready;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use ninefold_idempotency::store::{Claimed, Memory, Outcome, Request, Store, StoreError};
 use ninefold_idempotency::{Error, Idempotency, Origin};
 use tokio::time::{Sleep, sleep, timeout};
 
+use self::server::{Connection, Ledger, Server};
 use crate::faults::{Faulty, Passage, delay};
 use crate::{key, ms};
 
 const LEASE: u64 = 100;
-
-/// What the store was seen to do.
-#[derive(Default)]
-struct Ledger {
-    holder: Option<u8>,
-    stored: Option<u8>,
-    takeovers: u32,
-}
-
-/// One worker's view of the store, on the store's side of the network.
-struct Watched<'a> {
-    store: &'a Memory,
-    ledger: &'a Mutex<Ledger>,
-    worker: u8,
-}
-
-impl Store for Watched<'_> {
-    async fn claim(&self, request: Request<'_>) -> Result<Claimed, StoreError> {
-        let (answer, mut ledger) = (self.store.claim(request).await?, self.ledger.lock().unwrap());
-        if answer == Claimed::Yours {
-            assert_eq!(ledger.stored, None, "a finished key was claimed");
-            let former = ledger.holder.replace(self.worker);
-            ledger.takeovers += u32::from(former.is_some_and(|former| former != self.worker));
-        }
-        Ok(answer)
-    }
-
-    async fn renew(&self, request: Request<'_>) -> Result<bool, StoreError> {
-        self.store.renew(request).await
-    }
-
-    async fn complete(&self, request: Request<'_>, outcome: &Outcome) -> Result<bool, StoreError> {
-        let is_stored = self.store.complete(request, outcome).await?;
-        let mut ledger = self.ledger.lock().unwrap();
-        assert_eq!(is_stored, ledger.holder == Some(self.worker), "only the holder completes");
-        if is_stored {
-            assert_eq!(
-                *ledger.stored.get_or_insert(self.worker),
-                self.worker,
-                "two stored results"
-            );
-        }
-        Ok(is_stored)
-    }
-
-    async fn release(&self, request: Request<'_>) -> Result<(), StoreError> {
-        self.store.release(request).await?;
-        self.ledger.lock().unwrap().holder.take_if(|holder| *holder == self.worker);
-        Ok(())
-    }
-
-    async fn forget(&self, id: &str) -> Result<(), StoreError> {
-        self.store.forget(id).await
-    }
-
-    async fn sweep(&self) -> Result<u64, StoreError> {
-        self.store.sweep().await
-    }
-}
 
 fn one_in(count: u8) -> bool {
     fastrand::u8(..count) == 0
@@ -104,8 +47,11 @@ async fn with_pauses<F: Future>(worker: F) -> F::Output {
 }
 
 /// Gives the name of its ending, and the result that it was told is stored.
-async fn worker(charges: &Idempotency<()>, store: Watched<'_>) -> (&'static str, Option<u8>) {
-    let Watched { ledger, worker, .. } = store;
+async fn worker(
+    charges: &Idempotency<()>,
+    server: &Arc<Server>,
+    worker: u8,
+) -> (&'static str, Option<u8>) {
     let network = |_| Passage {
         delay_in: some_delay(8),
         delay_out: some_delay(8),
@@ -115,13 +61,13 @@ async fn worker(charges: &Idempotency<()>, store: Watched<'_>) -> (&'static str,
     };
     let work = async |_| {
         for _ in 0..2 {
-            assert_eq!(ledger.lock().unwrap().holder, Some(worker), "two live owners");
+            assert!(server.ledger().is_held_by(worker), "two live owners");
             delay(some_delay(3)).await;
         }
         if one_in(4) { Err(()) } else { Ok(worker) }
     };
     delay(some_delay(2)).await;
-    let charges = charges.on(Faulty(store, network));
+    let charges = charges.on(Faulty(Connection { server: Arc::clone(server), worker }, network));
     let life = if one_in(4) { some_delay(1) } else { ms(100 * LEASE) };
     match timeout(life, with_pauses(charges.run_detailed(key("1"), &(), work))).await {
         Ok(Ok(reply)) if reply.origin == Origin::Unrecorded => ("unrecorded", None),
@@ -156,17 +102,17 @@ async fn no_key_has_two_live_owners_or_two_results() {
         let builder = Idempotency::builder((), "charge").wait_for_result(some_delay(4));
         let builder = if one_in(8) { builder.without_takeover() } else { builder.lease(ms(LEASE)) };
         let charges = builder.store_timeout(ms(3 * LEASE / 2)).build().unwrap();
-        let (store, ledger) = (&Memory::new(), &Mutex::default());
-        let workers =
-            (0..3).map(|number| worker(&charges, Watched { store, ledger, worker: number }));
-        let answers = join_all(workers).await;
-        let Ledger { stored, takeovers, .. } = *ledger.lock().unwrap();
+        let server = Server::new(fastrand::bool());
+        let answers = join_all((0..3).map(|number| worker(&charges, &server, number))).await;
+        server.drain().await;
+        let Ledger { stored, takeovers, late_writes, .. } = *server.ledger();
         *endings.entry("taken over").or_default() += takeovers;
+        *endings.entry("written late").or_default() += late_writes;
         for (ending, result) in answers {
             assert!(result.is_none() || result == stored, "callers were told different results");
             *endings.entry(ending).or_default() += 1;
         }
     }
     eprintln!("{endings:?}");
-    assert!(endings.len() == 9 && endings.values().all(|&count| count > 0), "{endings:?}");
+    assert!(endings.len() == 10 && endings.values().all(|&count| count > 0), "{endings:?}");
 }
