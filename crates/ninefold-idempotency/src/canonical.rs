@@ -5,14 +5,23 @@
 
 use std::fmt::Write;
 
+#[cfg(feature = "dynamodb")]
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Number, Value};
 use sha2::{Digest, Sha256};
 
 use crate::store::Dialect;
 
+const USUAL_LENGTH: usize = 128;
+
+fn half_sha256(bytes: &[u8]) -> [u8; 16] {
+    let digest = Sha256::digest(bytes);
+    std::array::from_fn(|index| digest[index])
+}
+
 /// The first half of a SHA-256, in hexadecimal.
 pub(crate) fn short_hash(bytes: &[u8]) -> String {
-    const_hex::encode(&Sha256::digest(bytes)[..16])
+    const_hex::encode(half_sha256(bytes))
 }
 
 /// A JSON text in one dialect's spelling.
@@ -23,22 +32,27 @@ pub(crate) struct Canonical {
 
 impl Canonical {
     pub(crate) fn new(dialect: Dialect) -> Self {
-        Self { dialect, text: String::with_capacity(128) }
+        Self { dialect, text: String::with_capacity(USUAL_LENGTH) }
     }
 
-    pub(crate) fn hash(&self) -> String {
-        #[cfg(feature = "dynamodb")]
-        use base64::Engine;
+    /// The text's hash after these parts, written over the text to spare an allocation.
+    pub(crate) fn into_hash(mut self, prefix: &[&str]) -> String {
         let bytes = self.text.as_bytes();
+        let digest = match self.dialect {
+            Dialect::Native => half_sha256(bytes),
+            #[cfg(feature = "dynamodb")]
+            Dialect::PowertoolsPython | Dialect::PowertoolsTypeScript => md5::Md5::digest(bytes).0,
+        };
+        self.text.clear();
+        self.text.extend(prefix.iter().copied());
         match self.dialect {
-            Dialect::Native => short_hash(bytes),
             #[cfg(feature = "dynamodb")]
-            Dialect::PowertoolsPython => const_hex::encode(md5::Md5::digest(bytes)),
-            #[cfg(feature = "dynamodb")]
-            Dialect::PowertoolsTypeScript => {
-                base64::prelude::BASE64_STANDARD.encode(md5::Md5::digest(bytes))
-            }
+            Dialect::PowertoolsTypeScript => BASE64_STANDARD.encode_string(digest, &mut self.text),
+            _ => self.text.push_str(const_hex::Buffer::<16>::new().format(&digest)),
         }
+        // A large payload's text must not stay in memory while the work runs.
+        self.text.shrink_to(USUAL_LENGTH);
+        self.text
     }
 
     pub(crate) fn value(&mut self, value: &Value) {
@@ -80,25 +94,37 @@ impl Canonical {
     }
 
     fn object(&mut self, members: &Map<String, Value>) {
+        let write: fn(&mut Self, (&String, &Value)) = |this, (name, value)| {
+            this.string(name);
+            this.separator(':');
+            this.value(value);
+        };
+        if !self.dialect.is_typescript() && members.keys().is_sorted() {
+            return self.enclosed(['{', '}'], members, write);
+        }
         let mut members: Vec<_> = members.iter().collect();
         members.sort_unstable_by_key(|(name, _)| *name);
         if self.dialect.is_typescript() {
             members.sort_by_cached_key(|(name, _)| javascript_order(name));
         }
-        self.enclosed(['{', '}'], members, |this, (name, value)| {
-            this.string(name);
-            this.separator(':');
-            this.value(value);
-        });
+        self.enclosed(['{', '}'], members, write);
     }
 
     pub(crate) fn string(&mut self, text: &str) {
-        let only_ascii = self.dialect.is_python();
-        let is_plain = |byte| matches!(byte, b' ' | b'!' | b'#'..=b'[' | b']'..=b'~');
-        let (plain, rest) = text.split_at(text.bytes().take_while(|&byte| is_plain(byte)).count());
+        let is_plain = |byte| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
         self.text.push('"');
-        self.text.push_str(plain);
-        for character in rest.chars() {
+        // With no early exit, this is checked many bytes at a time.
+        if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+            self.text.push_str(text);
+        } else {
+            self.escaped(text);
+        }
+        self.text.push('"');
+    }
+
+    fn escaped(&mut self, text: &str) {
+        let only_ascii = self.dialect.is_python();
+        for character in text.chars() {
             match character {
                 '"' => self.text.push_str("\\\""),
                 '\\' => self.text.push_str("\\\\"),
@@ -116,13 +142,15 @@ impl Canonical {
                 _ => self.text.push(character),
             }
         }
-        self.text.push('"');
     }
 
     fn number(&mut self, number: &Number) {
         // JavaScript has only floats, so it rounds large whole numbers.
         match number.as_f64().filter(|_| number.is_f64() || self.dialect.is_typescript()) {
             Some(float) => self.float(float),
+            None if let Some(whole) = number.as_i64() => {
+                self.text.push_str(itoa::Buffer::new().format(whole));
+            }
             None => _ = write!(self.text, "{number}"),
         }
     }

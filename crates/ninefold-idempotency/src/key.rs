@@ -31,7 +31,7 @@ impl Key {
     }
 
     /// `None` if the key is empty.
-    pub(crate) fn record_id(&self, operation: &str, dialect: Dialect) -> Option<Arc<str>> {
+    pub(crate) fn record_id(&self, operation: &str, dialect: Dialect) -> Option<String> {
         let mut text = Canonical::new(dialect);
         match &self.0 {
             Parts::Scoped { caller, id } if caller.is_empty() || id.is_empty() => return None,
@@ -41,7 +41,7 @@ impl Key {
             Parts::Unscoped(id) if dialect == Dialect::Native => text.list([id], Canonical::value),
             Parts::Unscoped(id) => text.value(id),
         }
-        Some([operation, "#", &text.hash()].concat().into())
+        Some(text.into_hash(&[operation, "#"]))
     }
 }
 

@@ -8,8 +8,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::{Either, select};
 use tokio::time::{Instant, sleep_until};
 
-use crate::settings::LONGEST;
-use crate::store::StoreError;
+use crate::store::{LONGEST, StoreError};
 
 const USUAL: Duration = Duration::from_secs(30);
 /// A function can run on for a moment past its deadline.
@@ -29,9 +28,19 @@ pub(crate) enum Lease {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Term {
     pub(crate) length: Option<Duration>,
-    renew_at: Instant,
-    /// Until then nobody else can have the key. It counts from before the request, so it errs early.
-    safe_until: Instant,
+    asked_at: Instant,
+    /// The lease, or else the retention.
+    held: Duration,
+    is_renewed_early: bool,
+}
+
+impl Term {
+    /// When to renew, and until when nobody else can have the key. It counts from before the request, so it errs early.
+    fn limits(self) -> (Instant, Instant) {
+        let Self { asked_at, held, .. } = self;
+        let safe_until = asked_at + (held - (held / 10).min(LAMBDA_OVERRUN / 2));
+        (if self.is_renewed_early { asked_at + held / 3 } else { safe_until }, safe_until)
+    }
 }
 
 impl Lease {
@@ -45,10 +54,13 @@ impl Lease {
             }
             Self::Never => None,
         };
-        let (now, held) = (Instant::now(), length.unwrap_or(retention));
-        let safe_until = now + held - (held / 10).min(LAMBDA_OVERRUN / 2);
-        let renew_at = if let Self::Until(_) = self { safe_until } else { now + held / 3 };
-        Term { length, renew_at, safe_until }
+        let is_renewed_early = !matches!(self, Self::Until(_));
+        Term {
+            length,
+            asked_at: Instant::now(),
+            held: length.unwrap_or(retention),
+            is_renewed_early,
+        }
     }
 }
 
@@ -63,12 +75,13 @@ pub(crate) async fn keep<W: Future, R>(
 where
     R: Future<Output = Result<Option<Term>, StoreError>>,
 {
+    let (mut renew_at, mut safe_until) = term.limits();
     loop {
-        if let Some(output) = drive_until(term.renew_at, work.as_mut()).await {
+        if let Some(output) = drive_until(renew_at, work.as_mut()).await {
             return Some(output);
         }
         // Most work ends before its first renewal, and need not carry room for one.
-        let meanwhile = pin!(drive_until(term.safe_until, work.as_mut()));
+        let meanwhile = pin!(drive_until(safe_until, work.as_mut()));
         let renewal = match select(meanwhile, Box::pin(renew())).await {
             Either::Left((Some(output), _)) => return Some(output),
             // The work stands still until the store says whose the key is.
@@ -77,14 +90,17 @@ where
         };
         let now = Instant::now();
         match renewal {
-            Ok(renewed) => term = renewed?,
+            Ok(renewed) => {
+                term = renewed?;
+                (renew_at, safe_until) = term.limits();
+            }
             Err(error) => {
                 tracing::warn!(%error, "an idempotency claim was not renewed");
                 let pause = term.length.map_or(USUAL, |length| length.min(USUAL)) / 10;
-                term.renew_at = term.safe_until.min(now + pause);
+                renew_at = safe_until.min(now + pause);
             }
         }
-        if now >= term.safe_until {
+        if now >= safe_until {
             return None;
         }
     }

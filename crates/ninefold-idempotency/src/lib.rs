@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod ask;
 mod canonical;
 #[cfg(feature = "conformance")]
 pub mod conformance;
@@ -14,6 +15,8 @@ mod owner;
 mod run;
 mod settings;
 pub mod store;
+#[cfg(feature = "postgres")]
+mod transaction;
 
 pub use self::error::{Error, SettingError};
 pub use self::key::{Claim, Key};

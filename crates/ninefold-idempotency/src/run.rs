@@ -5,12 +5,12 @@ use std::pin::pin;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use futures_util::future::poll_immediate;
-use ninefold_retry::{Backoff, Class, Classify, Jitter, Policy, Run, Step, Terms};
+use ninefold_retry::{Backoff, Class, Classify, Jitter, Policy};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
+use crate::ask::random;
 use crate::canonical::Canonical;
 use crate::lease::{self, Term};
 use crate::store::{Claimed, FORMAT, Outcome, Record, Request, StoreError};
@@ -91,7 +91,7 @@ impl<S: Store> Idempotency<S> {
     ) -> Result<String, Error<E>> {
         let mut text = Canonical::new(self.store.dialect());
         text.value(&serde_json::to_value(payload).map_err(Error::BadPayload)?);
-        Ok(text.hash())
+        Ok(text.into_hash(&[]))
     }
 
     pub(crate) async fn run_fingerprinted<T, E, W>(
@@ -104,17 +104,17 @@ impl<S: Store> Idempotency<S> {
         W: Future<Output = Result<T, E>>,
         T: Serialize + DeserializeOwned,
     {
-        let claim = self.claim_for(key)?;
+        let id = &*self.record_id(key)?;
         let owner = crate::owner::next();
         let owner = owner.as_str();
         let retention = self.settings.retention;
-        let request = Request { id: claim.record_id(), owner, fingerprint, lease: None, retention };
+        let request = Request { id, owner, fingerprint, lease: None, retention };
         let term = match self.claim_or_wait(request).await? {
             Ok(term) => term,
             Err(outcome) => return replay(outcome),
         };
         // The block keeps even the closure's own code from running on a lapsed claim.
-        let work = pin!(async { work(claim.clone()).await });
+        let work = pin!(async { work(Claim(id.into())).await });
         // A transaction holds its claim by a lock, and a renewal would queue behind the work's statements.
         let output = if self.store.is_transaction() {
             Some(work.await)
@@ -145,12 +145,11 @@ impl<S: Store> Idempotency<S> {
     /// If the key is empty, or the store fails.
     pub async fn forget(&self, key: &Key) -> Result<(), Error<Infallible>> {
         // A second attempt could delete a successor's record.
-        self.timed(self.store.forget(self.claim_for(key)?.record_id())).await.map_err(Error::Store)
+        self.timed(self.store.forget(&self.record_id(key)?)).await.map_err(Error::Store)
     }
 
-    fn claim_for<E>(&self, key: &Key) -> Result<Claim, Error<E>> {
-        let id = key.record_id(&self.settings.operation, self.store.dialect());
-        id.map(Claim).ok_or(Error::EmptyKey)
+    fn record_id<E>(&self, key: &Key) -> Result<String, Error<E>> {
+        key.record_id(&self.settings.operation, self.store.dialect()).ok_or(Error::EmptyKey)
     }
 
     /// Gives the term of a new claim, or else the outcome that is stored.
@@ -249,41 +248,6 @@ impl<S: Store> Idempotency<S> {
             }
         }
     }
-
-    /// Drives the policy itself, since an outer scope's deadline must not keep a result from being stored.
-    async fn ask<T, F>(&self, policy: &Policy, attempt: impl Fn() -> F) -> Result<T, StoreError>
-    where
-        F: Future<Output = Result<T, StoreError>>,
-    {
-        let mut run = Run::new(policy, Terms::default(), Duration::ZERO);
-        loop {
-            run.next(Duration::ZERO, random);
-            let error = match self.timed(attempt()).await {
-                Ok(answer) => {
-                    run.succeeded(Duration::ZERO);
-                    return Ok(answer);
-                }
-                Err(error) => error,
-            };
-            match run.failed(error.classify(), Duration::ZERO, random) {
-                Step::Wait(delay) => sleep(delay).await,
-                _ => return Err(error),
-            }
-        }
-    }
-
-    async fn timed<T>(
-        &self,
-        attempt: impl Future<Output = Result<T, StoreError>>,
-    ) -> Result<T, StoreError> {
-        let (allowed, mut attempt) = (self.settings.store_timeout, pin!(attempt));
-        // A store that answers at once needs no timer.
-        if let Some(answer) = poll_immediate(attempt.as_mut()).await {
-            return answer;
-        }
-        let answer = timeout(allowed, attempt).await;
-        answer.unwrap_or_else(|_| Err(StoreError::transient(format!("no answer in {allowed:?}"))))
-    }
 }
 
 /// `None` while the work is in progress.
@@ -306,8 +270,4 @@ fn replay<T: DeserializeOwned, E>(outcome: Outcome) -> Result<Reply<T>, Error<E>
         },
         Outcome::NotStored(reason) => Err(Error::ResultNotStored(reason)),
     }
-}
-
-fn random() -> u64 {
-    fastrand::u64(..)
 }

@@ -7,9 +7,7 @@ use ninefold_retry::Policy;
 
 use crate::SettingError;
 use crate::lease::Lease;
-
-/// Far beyond any real setting, and near enough for every store's arithmetic.
-pub(crate) const LONGEST: Duration = Duration::from_hours(10 * 365 * 24);
+use crate::store::LONGEST;
 
 /// Runs one operation's work once for each key. Make one, and keep or clone it.
 #[derive(Clone, Debug)]

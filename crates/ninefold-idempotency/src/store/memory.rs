@@ -16,7 +16,8 @@ pub struct Memory(Arc<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {
-    entries: HashMap<Box<str>, Entry>,
+    /// Boxed, so that more of a large table stays in the cache.
+    entries: HashMap<Box<str>, Box<Entry>>,
     /// Sweeping each time that this has doubled costs each claim a constant.
     left_by_last_sweep: usize,
 }
@@ -90,7 +91,7 @@ impl Store for Memory {
             expires_at: now + request.lifetime(),
             outcome: None,
         };
-        table.entries.insert(request.id.into(), entry);
+        table.entries.insert(request.id.into(), Box::new(entry));
         Ok(Claimed::Yours)
     }
 

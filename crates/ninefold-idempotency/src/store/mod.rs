@@ -29,6 +29,9 @@ pub use self::sqlite::Sqlite;
 /// The version of the records that this release writes.
 pub const FORMAT: i32 = 1;
 
+/// Far beyond any real setting, and near enough for every store's arithmetic.
+pub(crate) const LONGEST: Duration = Duration::from_hours(10 * 365 * 24);
+
 /// One worker's dealings with one record.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -208,7 +211,7 @@ impl<S: Store> Store for &S {
 
 #[cfg(any(feature = "dynamodb", feature = "postgres", feature = "redis", feature = "sqlite"))]
 fn millis(time: Duration) -> i64 {
-    i64::try_from(time.min(crate::settings::LONGEST * 100).as_millis()).unwrap_or_default()
+    i64::try_from(time.min(LONGEST * 100).as_millis()).unwrap_or_default()
 }
 
 #[cfg(any(feature = "dynamodb", feature = "sqlite"))]

@@ -25,7 +25,8 @@ const READING: &str = "
     local is_open, is_mine = not (result or not_stored), owner == ARGV[1]";
 
 fn script(parts: &[&str]) -> Script {
-    Script::new(&parts.concat())
+    let format = format!("local FORMAT = '{FORMAT}'");
+    Script::new(&[&format, &*parts.concat()].concat())
 }
 
 /// One string is quicker to read than a list. Only its last part can hold a space.
@@ -33,9 +34,9 @@ static CLAIM: LazyLock<Script> = LazyLock::new(|| {
     let replay = "
         if result then return format .. ' ' .. fingerprint .. ' R' .. result end";
     let body = "
-        if not format or (is_open and (is_mine or (ARGV[2] ~= '-1' and format == ARGV[5]
+        if not format or (is_open and (is_mine or (ARGV[2] ~= '-1' and format == FORMAT
             and fingerprint == ARGV[4] and (tonumber(lease_until) or math.huge) <= now()))) then
-            lease('format', ARGV[5], 'owner', ARGV[1], 'fingerprint', ARGV[4])
+            lease('format', FORMAT, 'owner', ARGV[1], 'fingerprint', ARGV[4])
             return false
         end
         return format .. ' ' .. (fingerprint or '') .. ' ' .. (not_stored and 'N' .. not_stored or '')";
@@ -87,7 +88,7 @@ impl<C: ConnectionLike + Clone + Send + Sync> Redis<C> {
         let mut call = Cmd::with_capacity(10, 256);
         call.arg("EVALSHA")
             .arg(script.get_hash())
-            .arg(1)
+            .arg("1")
             .arg(self.key(request.id))
             .arg(request.owner);
         call
@@ -111,25 +112,27 @@ impl<C: ConnectionLike + Clone + Send + Sync> Redis<C> {
     }
 }
 
-fn record_of(reply: &str) -> Option<Record> {
+fn record_of(mut reply: String) -> Option<Record> {
     let (format, rest) = reply.split_once(' ')?;
     let (fingerprint, outcome) = rest.split_once(' ')?;
-    let field = |mark| outcome.strip_prefix(mark).map(str::to_owned);
-    Some(Record {
-        format: format.parse().ok()?,
-        fingerprint: Some(fingerprint.to_owned()),
-        outcome: Outcome::of_fields(field('R'), field('N')),
-    })
+    let (format, fingerprint) = (format.parse().ok()?, Some(fingerprint.to_owned()));
+    let (mark, marked_at) = (outcome.bytes().next(), reply.len() - outcome.len());
+    let kind = match mark {
+        Some(b'R') => Outcome::Result,
+        Some(b'N') => Outcome::NotStored,
+        _ => return Some(Record { format, fingerprint, outcome: None }),
+    };
+    reply.drain(..=marked_at);
+    Some(Record { format, fingerprint, outcome: Some(kind(reply)) })
 }
 
 impl<C: ConnectionLike + Clone + Send + Sync> Store for Redis<C> {
     async fn claim(&self, request: Request<'_>) -> Result<Claimed, StoreError> {
         let mut call = self.leased(&CLAIM, request);
-        let reply: Option<String> =
-            self.send(&CLAIM, call.arg(request.fingerprint).arg(FORMAT)).await?;
+        let reply: Option<String> = self.send(&CLAIM, call.arg(request.fingerprint)).await?;
         let Some(reply) = reply else { return Ok(Claimed::Yours) };
         let foreign = || StoreError::permanent(format!("{} is no record", self.key(request.id)));
-        record_of(&reply).map(Claimed::Taken).ok_or_else(foreign)
+        record_of(reply).map(Claimed::Taken).ok_or_else(foreign)
     }
 
     async fn renew(&self, request: Request<'_>) -> Result<bool, StoreError> {

@@ -56,8 +56,16 @@ impl Backend {
         backend
     }
 
-    pub(crate) async fn dynamodb() -> Self {
-        let backend = Self::on(Server::dynalite(cache()), Address::DynamoDb);
+    pub(crate) async fn dynalite() -> Self {
+        Self::with_table(Server::dynalite(cache())).await
+    }
+
+    pub(crate) async fn dynoxide() -> Self {
+        Self::with_table(Server::dynoxide(cache())).await
+    }
+
+    async fn with_table(server: Server) -> Self {
+        let backend = Self::on(server, Address::DynamoDb);
         create_table(&dynamodb_client(backend.port()), TABLE, &["id"]).await;
         backend
     }

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod backend;
+mod dynamodb;
 mod faults;
 mod golden;
 mod http;
@@ -55,7 +56,7 @@ async fn offer(idempotency: &Idempotency<impl Store>, id: &str, result: &str) ->
 /// Makes a test of each scenario on each store that outlives a process.
 macro_rules! on_each_store {
     ($($scenario:ident),+ $(,)?) => {
-        crate::on_each_store!([sqlite, redis, postgres, dynamodb] [$($scenario),+]);
+        crate::on_each_store!([sqlite, redis, postgres, dynalite, dynoxide] [$($scenario),+]);
     };
     ([$($store:ident),+] $scenarios:tt) => {
         $(crate::on_each_store!(@ $store $scenarios);)+

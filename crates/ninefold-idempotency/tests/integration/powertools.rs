@@ -72,7 +72,7 @@ fn awkward_values() -> Vec<Value> {
 }
 
 async fn shares_records(dialect: Dialect) {
-    let backend = Backend::dynamodb().await;
+    let backend = Backend::dynoxide().await;
     let client = dynamodb_client(backend.port());
     let mut theirs = Powertools::start(dialect, backend.port(), &json!({"table_name": TABLE}));
     let store = DynamoDb::new(client.clone(), TABLE).with_dialect(dialect);

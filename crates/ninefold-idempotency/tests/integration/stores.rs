@@ -3,14 +3,11 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-use axum::http::StatusCode;
 use futures_util::future::join_all;
-use ninefold_idempotency::store::{Claimed, DynamoDb, Memory, Outcome, Request, Sqlite};
+use ninefold_idempotency::store::{Memory, Outcome, Redis, Request, Sqlite};
 use ninefold_idempotency::{Origin, Store, conformance};
-use ninefold_test_servers::Proxy;
-use serde_json::json;
 
-use crate::backend::{Address, Backend, TABLE, dynamodb_client, unhurried};
+use crate::backend::{Backend, redis_client, unhurried};
 use crate::faults::{Faulty, Passage};
 use crate::{key, ms, offer, on_each_store, seconds};
 
@@ -50,9 +47,7 @@ mod over_a_network {
         assert_runs(&charges, "counted").await;
         assert_eq!(proxy.take_round_trips(), 2);
         assert_eq!(offer(&charges, "counted", "second").await, "first");
-        // Unlike DynamoDB, dynalite leaves the item out of its refusal.
-        let is_dynalite = matches!(backend.address, Address::DynamoDb(_));
-        assert_eq!(proxy.take_round_trips(), 1 + u32::from(is_dynalite));
+        assert_eq!(proxy.take_round_trips(), 1);
 
         for (spared, id) in [(0, "claim"), (1, "completion")] {
             proxy.lose_reply_to("charge#", spared);
@@ -68,7 +63,7 @@ mod over_a_network {
     }
 
     on_each_store!(
-        [redis, postgres, dynamodb][survives_lost_replies_and_outages_in_few_round_trips]
+        [redis, postgres, dynoxide][survives_lost_replies_and_outages_in_few_round_trips]
     );
 }
 
@@ -113,7 +108,9 @@ fn a_file_that_is_no_database_is_named_and_left_alone() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let text = "These are somebody's notes.\n".repeat(10);
     std::fs::write(&file, &text).unwrap();
-    assert!(Sqlite::open(&file).unwrap_err().to_string().contains("not a database"));
+    let error = Sqlite::open(&file).unwrap_err();
+    assert!(error.to_string().contains("not a database"));
+    assert!(error.cause().is::<rusqlite::Error>());
     assert_eq!(std::fs::read_to_string(&file).unwrap(), text);
 }
 
@@ -138,54 +135,13 @@ mod without_a_time_to_live {
 }
 
 #[tokio::test]
-async fn a_result_above_dynamodbs_own_limit_is_marked_as_done() {
-    let backend = Backend::dynamodb().await;
-    let charges = backend.builder().await.build().unwrap();
-    assert_eq!(offer(&charges, "1", &"x".repeat(500_000)).await, "ResultNotStored");
-    assert_eq!(offer(&charges, "1", "second").await, "ResultNotStored");
-}
-
-#[tokio::test]
-async fn a_request_that_reaches_dynamodb_late_does_not_cut_its_owners_claim_short() {
-    let backend = Backend::dynamodb().await;
-    let store = backend.address.connect().await;
-    for (id, lease) in [("leased", Some(seconds(600))), ("never taken over", None)] {
-        let (owner, fingerprint, retention) = ("a", "payload", seconds(600));
-        let live = Request { id, owner, fingerprint, lease, retention };
-        // It names the same end as a request that was made ten minutes ago.
-        let late = Request { lease: lease.map(|_| ms(0)), retention: ms(0), ..live };
-        assert_eq!(store.claim(live).await.unwrap(), Claimed::Yours);
-        assert_eq!(store.claim(late).await.unwrap(), Claimed::Yours);
-        assert!(store.renew(late).await.unwrap());
-        tokio::time::sleep(ms(1_100)).await;
-        assert_ne!(store.claim(Request { owner: "b", ..live }).await.unwrap(), Claimed::Yours);
-    }
-}
-
-/// A server that gives every request the same reply, and counts them.
-async fn canned(status: StatusCode, body: serde_json::Value) -> Proxy {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let proxy = Proxy::to(listener.local_addr().unwrap().port());
-    let app = axum::Router::new().fallback(async move |_: String| (status, body.to_string()));
-    tokio::spawn(axum::serve(listener, app).into_future());
-    proxy
-}
-
-#[tokio::test]
-async fn dynamodb_replays_from_its_refusal_in_one_round_trip() {
-    let refusal = json!({
-        "__type": "com.amazonaws.dynamodb.v20120810#ConditionalCheckFailedException",
-        "Item": {"status": {"S": "COMPLETED"}, "data": {"S": "\"first\""}},
-    });
-    let server = canned(StatusCode::BAD_REQUEST, refusal).await;
-    let charges = unhurried(DynamoDb::new(dynamodb_client(server.port), TABLE)).build().unwrap();
-    assert_eq!((&*offer(&charges, "1", "second").await, server.take_round_trips()), ("first", 1));
-}
-
-#[tokio::test]
-async fn dynamodbs_retries_are_not_multiplied() {
-    let server = canned(StatusCode::INTERNAL_SERVER_ERROR, json!({})).await;
-    let charges = unhurried(DynamoDb::new(dynamodb_client(server.port), TABLE)).build().unwrap();
-    // The SDK's three attempts at the claim, and its three at releasing it.
-    assert_eq!((&*offer(&charges, "1", "ran").await, server.take_round_trips()), ("Store", 6));
+async fn redis_keeps_a_record_under_its_prefix_and_the_claims_id() {
+    let backend = Backend::redis().await;
+    let mut connection = redis_client(backend.port()).await;
+    let charges = unhurried(Redis::new(connection.clone()).with_prefix("shop:")).build().unwrap();
+    let id = charges.run(key("1"), &(), async |claim| Ok::<_, ()>(claim.record_id().to_owned()));
+    let id = id.await.unwrap();
+    let keys: Vec<String> =
+        ::redis::cmd("KEYS").arg("*").query_async(&mut connection).await.unwrap();
+    assert_eq!(keys, [format!("shop:{id}")]);
 }

@@ -1,9 +1,9 @@
 //! A first call and a replay, beside Powertools for Python and the `idempotent` crate on the same servers.
 //!
 //! Each library has a key for each caller, checks the payload and stores a small result as JSON.
+//! Arguments such as `redis dynoxide` choose among the stores.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::cell::Cell;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::pin::Pin;
@@ -22,6 +22,7 @@ use ninefold_idempotency::{Idempotency, Key, Store};
 use ninefold_test_servers::{Server, install, isolate};
 use serde::{Deserialize, Serialize};
 
+const STORES: [&str; 6] = ["memory", "redis", "dynoxide", "dynalite", "postgres", "sqlite"];
 const ROUNDS: usize = 15;
 const ORDER: Order = Order { item: "a kettle", quantity: 2, cents: 1_250 };
 
@@ -47,17 +48,18 @@ fn charge(runs: &Cell<usize>) -> Receipt {
     Receipt { id: "receipt-0001".to_owned(), cents: 1_250 }
 }
 
-fn in_rust(call: impl AsyncFn(&str, &Cell<usize>) -> Receipt + 'static) -> Contender {
+/// `call` takes the key, the count of the work's runs, and whether the key is new.
+fn in_rust(call: impl AsyncFn(&str, &Cell<usize>, bool) -> Receipt + 'static) -> Contender {
     let call = Rc::new(call);
     Box::new(move |count| {
         let call = Rc::clone(&call);
         Box::pin(async move {
             let keys: Vec<_> = (0..count).map(|_| IdempotencyKey::default().to_string()).collect();
             let (runs, mut seconds) = (Cell::new(0), [0.0; 4]);
-            for pass in seconds.chunks_mut(2) {
+            for (pass, is_first) in seconds.chunks_mut(2).zip([true, false]) {
                 let (cpu, wall) = (ProcessTime::now(), Instant::now());
                 for key in &keys {
-                    assert_eq!(call(key, &runs).await.cents, 1_250);
+                    assert_eq!(call(key, &runs, is_first).await.cents, 1_250);
                 }
                 pass.copy_from_slice(&[cpu.elapsed(), wall.elapsed()].map(|it| it.as_secs_f64()));
                 assert_eq!(runs.get(), count);
@@ -69,14 +71,14 @@ fn in_rust(call: impl AsyncFn(&str, &Cell<usize>) -> Receipt + 'static) -> Conte
 
 fn ninefold(store: impl Store + 'static) -> Contender {
     let charges = Idempotency::new(store, "charge");
-    in_rust(async move |key, runs| {
+    in_rust(async move |key, runs, _| {
         let work = async |_| Ok::<_, ()>(charge(runs));
         charges.run(Key::new("acme", key), &ORDER, work).await.unwrap()
     })
 }
 
 fn idempotent(store: impl IdempotencyStore + 'static) -> Contender {
-    in_rust(async move |key, runs| {
+    in_rust(async move |key, runs, _| {
         let key = IdempotencyKey::new(["acme-", key].concat()).unwrap();
         let payload = serde_json::to_vec(&ORDER).unwrap();
         let claim = store.claim(&key, Duration::from_secs(30)).fingerprint("charge", &payload);
@@ -126,16 +128,15 @@ async fn compare<const N: usize>(
     }
 }
 
-/// The floor for any library on the SDK: as many calls, with no conditions and nothing to hash.
-fn bare_sdk(client: aws_sdk_dynamodb::Client) -> Contender {
-    let seen = RefCell::new(HashSet::new());
-    in_rust(async move |key, runs| {
-        let id = || AttributeValue::S(key.to_owned());
-        for _ in 0..2 {
-            client.put_item().table_name("idempotency").item("id", id()).send().await.unwrap();
+/// The floor for any library on this client: two of its smallest requests for a first call, and one for a replay.
+fn bare(request: impl AsyncFn() + 'static) -> Contender {
+    let calls = Cell::new(0);
+    in_rust(async move |_, runs, is_first| {
+        request().await;
+        if is_first {
+            request().await;
         }
-        let is_new = seen.borrow_mut().insert(key.to_owned());
-        if is_new { charge(runs) } else { charge(&Cell::new(0)) }
+        charge(if is_first { runs } else { &calls })
     })
 }
 
@@ -158,38 +159,44 @@ async fn dynamodb(port: u16) -> aws_sdk_dynamodb::Client {
     client
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() {
-    let cache = &std::env::current_exe().unwrap().with_file_name("tmp");
-    println!(
-        "| Store | Microseconds a call | CPU, first | CPU, replay | Wall, first | Wall, replay |"
-    );
-    println!("|---|---|---|---|---|---|");
-
+async fn in_memory() {
     let theirs = idempotent::memory::MemoryStore::builder().try_build().unwrap();
     let contenders = [("ninefold", ninefold(Memory::new())), ("idempotent", idempotent(theirs))];
     compare("Memory", 10_000, contenders).await;
+}
 
+async fn on_redis(cache: &Path) {
     let server = Server::redis(cache);
     let client = redis::Client::open(("127.0.0.1", server.port)).unwrap();
     let connection = client.get_connection_manager().await.unwrap();
     let theirs = idempotent::valkey::ValkeyStore::with_client(client).prefix("peer");
+    let store = Redis::new(connection.clone());
+    let ping = async move || redis::cmd("PING").exec_async(&mut connection.clone()).await.unwrap();
     let contenders = [
-        ("ninefold", ninefold(Redis::new(connection))),
+        ("ninefold", ninefold(store)),
         ("idempotent", idempotent(theirs.try_build().await.unwrap())),
+        ("Bare requests", bare(ping)),
         ("Powertools", powertools(cache, "redis", server.port)),
     ];
     compare("Redis", 1_000, contenders).await;
+}
 
-    let server = Server::dynalite(cache);
+async fn on_dynamodb(cache: &Path, name: &str, server: Server) {
     let client = dynamodb(server.port).await;
+    let store = DynamoDb::new(client.clone(), "idempotency");
+    let put = async move || {
+        let put = client.put_item().table_name("idempotency");
+        put.item("id", AttributeValue::S("bare".to_owned())).send().await.unwrap();
+    };
     let contenders = [
-        ("ninefold", ninefold(DynamoDb::new(client.clone(), "idempotency"))),
-        ("Two bare calls of the SDK", bare_sdk(client)),
+        ("ninefold", ninefold(store)),
+        ("Bare requests", bare(put)),
         ("Powertools", powertools(cache, "dynamodb", server.port)),
     ];
-    compare("DynamoDB", 200, contenders).await;
+    compare(name, 200, contenders).await;
+}
 
+async fn on_postgres(cache: &Path) {
     let server = Server::postgres(cache);
     let settings = format!("host=127.0.0.1 port={} user=postgres", server.port);
     let (client, connection) =
@@ -198,8 +205,34 @@ async fn main() {
     let store = Postgres::new(client);
     store.create_table().await.unwrap();
     compare("PostgreSQL", 200, [("ninefold", ninefold(store))]).await;
+}
 
+async fn on_sqlite() {
     let folder = tempfile::tempdir().unwrap();
     let store = Sqlite::open(folder.path().join("records.db")).unwrap();
     compare("SQLite", 100, [("ninefold", ninefold(store))]).await;
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let cache = &std::env::current_exe().unwrap().with_file_name("tmp");
+    let mut stores: Vec<_> = std::env::args().skip(1).collect();
+    if stores.is_empty() {
+        stores = STORES.map(str::to_owned).into();
+    }
+    println!(
+        "| Store | Microseconds a call | CPU, first | CPU, replay | Wall, first | Wall, replay |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for store in stores {
+        match &*store {
+            "memory" => in_memory().await,
+            "redis" => on_redis(cache).await,
+            "dynoxide" => on_dynamodb(cache, "dynoxide", Server::dynoxide(cache)).await,
+            "dynalite" => on_dynamodb(cache, "dynalite", Server::dynalite(cache)).await,
+            "postgres" => on_postgres(cache).await,
+            "sqlite" => on_sqlite().await,
+            other => panic!("{other} is not one of {STORES:?}"),
+        }
+    }
 }

@@ -1,19 +1,20 @@
 //! A record as an item, in Powertools' layout.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use serde_json::Value;
 
-use crate::store::{Dialect, FORMAT, Outcome, Record, StoreError};
+use crate::store::{Dialect, FORMAT, Outcome, Record, Request, StoreError, millis};
 
 pub(super) type Item = HashMap<String, AttributeValue>;
 
 pub(super) const IN_PROGRESS: &str = "INPROGRESS";
 pub(super) const COMPLETED: &str = "COMPLETED";
 /// Powertools passes over these three, and its takeover erases them.
-pub(super) const OWNER: &str = "ninefold_owner";
-pub(super) const FORMAT_VERSION: &str = "ninefold_format";
+const OWNER: &str = "ninefold_owner";
+const FORMAT_VERSION: &str = "ninefold_format";
 pub(super) const NOT_STORED: &str = "ninefold_not_stored";
 
 /// The names of a table's attributes. The defaults are Powertools'.
@@ -51,23 +52,61 @@ pub(super) fn number(number: impl Into<i64>) -> AttributeValue {
     AttributeValue::N(number.into().to_string())
 }
 
+fn has(item: &Item, name: &str, value: &str) -> bool {
+    matches!(item.get(name), Some(AttributeValue::S(text)) if text == value)
+}
+
 pub(super) fn number_in(item: &Item, name: &str) -> Option<i64> {
     item.get(name)?.as_n().ok()?.parse().ok()
 }
 
+/// In whole seconds, as the time to live needs, and never early.
+pub(super) fn expiry(now: i64, lifetime: Duration) -> i64 {
+    (now + millis(lifetime) + 999) / 1_000
+}
+
+/// A map that takes a few more attributes without growing, which would hash them all again.
+pub(super) fn roomy<const N: usize>(attributes: [(&str, AttributeValue); N]) -> Item {
+    let mut item = Item::with_capacity(N + 3);
+    item.extend(attributes.map(|(name, value)| (name.to_owned(), value)));
+    item
+}
+
 impl Attributes {
+    /// The item that a claim writes at `now`.
+    pub(super) fn claim_of(&self, request: Request<'_>, now: i64) -> Item {
+        let mut item = roomy([
+            (&self.status, text(IN_PROGRESS)),
+            (&self.expiration, number(expiry(now, request.lifetime()))),
+            (&self.validation, text(request.fingerprint)),
+            (OWNER, text(request.owner)),
+            (FORMAT_VERSION, number(FORMAT)),
+        ]);
+        let lease_end = request.lease.map(|lease| number(now + millis(lease)));
+        item.extend(lease_end.map(|end| (self.in_progress_expiration.clone(), end)));
+        item.extend(self.key_attributes(request.id));
+        item
+    }
+
+    pub(super) fn has_lapsed(&self, item: &Item, now: i64) -> bool {
+        has(item, &self.status, IN_PROGRESS)
+            && number_in(item, &self.in_progress_expiration).is_some_and(|end| end <= now)
+    }
+
     pub(super) fn is_held_by(&self, item: &Item, owner: &str) -> bool {
-        let has = |name: &str, value: &str| matches!(item.get(name), Some(AttributeValue::S(text)) if text == value);
-        has(OWNER, owner) && has(&self.status, IN_PROGRESS)
+        has(item, OWNER, owner) && has(item, &self.status, IN_PROGRESS)
     }
 
     pub(super) fn key_of(&self, id: &str) -> Item {
-        match &self.sort_key {
-            None => Item::from([(self.key.clone(), text(id))]),
-            Some((name, partition)) => {
-                Item::from([(self.key.clone(), text(partition)), (name.clone(), text(id))])
-            }
-        }
+        self.key_attributes(id).collect()
+    }
+
+    fn key_attributes(&self, id: &str) -> impl Iterator<Item = (String, AttributeValue)> {
+        let (name, partition) = match &self.sort_key {
+            None => (&self.key, None),
+            Some((name, partition)) => (name, Some((self.key.clone(), text(partition)))),
+        };
+        partition.into_iter().chain([(name.clone(), text(id))])
     }
 
     pub(super) fn record_of(&self, mut item: Item, dialect: Dialect) -> Result<Record, StoreError> {

@@ -3,7 +3,6 @@
 mod item;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::error::{ProvideErrorMetadata, SdkError};
@@ -13,8 +12,7 @@ use ninefold_retry::Failure;
 
 pub use self::item::Attributes;
 use self::item::{
-    COMPLETED, FORMAT_VERSION, IN_PROGRESS, Item, NOT_STORED, OWNER, data_of, number, number_in,
-    text,
+    COMPLETED, IN_PROGRESS, Item, NOT_STORED, data_of, expiry, number, number_in, roomy, text,
 };
 use super::{
     Claimed, Dialect, FORMAT, Outcome, Record, Request, Store, StoreError, millis, unix_millis,
@@ -26,6 +24,19 @@ const IS_FREE_OR_ABANDONED: &str = "attribute_not_exists(#k) OR #e <= :now \
     OR #s = :open AND #l <= :millis AND (attribute_not_exists(#v) OR #v = :payload) \
     AND (attribute_not_exists(ninefold_format) OR ninefold_format = :format)";
 const IS_HELD: &str = "ninefold_owner = :owner AND #s = :open";
+
+/// What a claim may write over.
+enum Replacing {
+    Expired,
+    /// And a claim whose lease has ended.
+    Abandoned,
+}
+
+enum Put {
+    Written,
+    /// With the item that is in the way, unless it has gone since.
+    Refused(Option<Item>),
+}
 
 /// Records in a table whose partition key is the string `id`. Turn on its time to live, on `expiration`.
 ///
@@ -87,41 +98,18 @@ impl DynamoDb {
         }
     }
 
-    async fn read(&self, id: &str) -> Result<Option<Item>, StoreError> {
-        let get = self.client.get_item().table_name(&*self.table).consistent_read(true);
-        let reply = get.set_key(Some(self.names.key_of(id))).send().await;
-        Ok(reply.map_err(|error| self.error_of(error))?.item)
-    }
-}
-
-/// In whole seconds, as the time to live needs, and never early.
-fn expiry(now: i64, lifetime: Duration) -> i64 {
-    (now + millis(lifetime) + 999) / 1_000
-}
-
-fn held_by(request: Request<'_>) -> Option<Item> {
-    Some(Item::from([(":owner".into(), text(request.owner)), (":open".into(), text(IN_PROGRESS))]))
-}
-
-// The SDK's futures are large, and boxing them keeps the callers' futures small.
-impl Store for DynamoDb {
-    async fn claim(&self, request: Request<'_>) -> Result<Claimed, StoreError> {
+    /// Writes a record in progress.
+    async fn put(&self, request: Request<'_>, replacing: Replacing) -> Result<Put, StoreError> {
         let (names, now) = (&*self.names, unix_millis());
         let mut put = (self.client.put_item().table_name(&*self.table))
-            .set_item(Some(names.key_of(request.id)))
-            .item(&names.status, text(IN_PROGRESS))
-            .item(&names.expiration, number(expiry(now, request.lifetime())))
-            .item(&names.validation, text(request.fingerprint))
-            .item(OWNER, text(request.owner))
-            .item(FORMAT_VERSION, number(FORMAT))
+            .set_item(Some(names.claim_of(request, now)))
             .condition_expression(IS_FREE)
             .expression_attribute_names("#k", &names.key)
             .expression_attribute_names("#e", &names.expiration)
             .expression_attribute_values(":now", number(now / 1_000))
             .return_values_on_condition_check_failure(ReturnValuesOnConditionCheckFailure::AllOld);
-        if let Some(lease) = request.lease {
+        if let Replacing::Abandoned = replacing {
             put = put
-                .item(&names.in_progress_expiration, number(now + millis(lease)))
                 .condition_expression(IS_FREE_OR_ABANDONED)
                 .expression_attribute_names("#s", &names.status)
                 .expression_attribute_names("#l", &names.in_progress_expiration)
@@ -131,16 +119,46 @@ impl Store for DynamoDb {
                 .expression_attribute_values(":payload", text(request.fingerprint))
                 .expression_attribute_values(":format", number(FORMAT));
         }
-        let Err(error) = Box::pin(put.send()).await else { return Ok(Claimed::Yours) };
-        let item = match error.as_service_error() {
-            Some(PutItemError::ConditionalCheckFailedException(refusal)) => refusal.item.clone(),
-            _ => return Err(self.error_of(error)),
-        };
+        let Err(error) = Box::pin(put.send()).await else { return Ok(Put::Written) };
+        if !error
+            .as_service_error()
+            .is_some_and(PutItemError::is_conditional_check_failed_exception)
+        {
+            return Err(self.error_of(error));
+        }
         // DynamoDB sends the item with its refusal, and some emulators do not.
-        let item = match item {
-            Some(item) => Some(item),
-            None => Box::pin(self.read(request.id)).await?,
-        };
+        Ok(Put::Refused(match error.into_service_error() {
+            PutItemError::ConditionalCheckFailedException(refusal) if refusal.item.is_some() => {
+                refusal.item
+            }
+            _ => Box::pin(self.read(request.id)).await?,
+        }))
+    }
+
+    async fn read(&self, id: &str) -> Result<Option<Item>, StoreError> {
+        let get = self.client.get_item().table_name(&*self.table).consistent_read(true);
+        let reply = get.set_key(Some(self.names.key_of(id))).send().await;
+        Ok(reply.map_err(|error| self.error_of(error))?.item)
+    }
+}
+
+fn held_by(request: Request<'_>) -> Option<Item> {
+    Some(roomy([(":owner", text(request.owner)), (":open", text(IN_PROGRESS))]))
+}
+
+// The SDK's futures are large, and boxing them keeps the callers' futures small.
+impl Store for DynamoDb {
+    async fn claim(&self, request: Request<'_>) -> Result<Claimed, StoreError> {
+        let names = &*self.names;
+        // A takeover's condition would double the size of every claim, and few need it.
+        let mut put = self.put(request, Replacing::Expired).await?;
+        if let Put::Refused(Some(item)) = &put
+            && request.lease.is_some()
+            && names.has_lapsed(item, unix_millis())
+        {
+            put = self.put(request, Replacing::Abandoned).await?;
+        }
+        let Put::Refused(item) = put else { return Ok(Claimed::Yours) };
         // Its own, from a request whose reply was lost. A put that came late would cut the lease short.
         if item.as_ref().is_some_and(|item| names.is_held_by(item, request.owner)) {
             let is_held = Box::pin(self.renew(request)).await?;

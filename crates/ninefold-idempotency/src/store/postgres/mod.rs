@@ -1,5 +1,7 @@
 //! Records in a PostgreSQL table, on the server's clock. Each request is one statement and one round trip.
 
+mod statements;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,10 +10,8 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row, Transaction};
 
-use super::{
-    Claimed, FORMAT, Outcome, Record, Request, SWEEP_BATCH, Store, StoreError, is_sweep_due, millis,
-};
-use crate::Idempotency;
+use self::statements::Statements;
+use super::{Claimed, Outcome, Record, Request, Store, StoreError, is_sweep_due, millis};
 
 /// A statement's values, each with its type.
 pub type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
@@ -58,88 +58,6 @@ impl PostgresClient for &Transaction<'_> {
     }
 }
 
-#[derive(Debug)]
-struct Statements {
-    create: String,
-    claim: String,
-    renew: String,
-    complete: String,
-    release: String,
-    forget: String,
-    sweep: String,
-}
-
-impl Statements {
-    fn for_table(name: &str) -> Self {
-        // Unicode escapes leave no quote or dollar sign that could end the name, or the block round it.
-        let quoted = |name: &str| {
-            let escape = |character: char| match character {
-                'a'..='z' | 'A'..='Z' | '0'..='9' | '_' => character.to_string(),
-                _ => format!("\\+{:06X}", u32::from(character)),
-            };
-            format!("U&\"{}\"", name.chars().map(escape).collect::<String>())
-        };
-        let table = name.split('.').map(quoted).collect::<Vec<_>>().join(".");
-        let index = quoted(&format!("{}_expiry", name.rsplit('.').next().unwrap_or(name)));
-        // `now()` stands still inside a transaction.
-        let now = "statement_timestamp()";
-        let after = |parameter: u8| format!("{now} + ${parameter} * interval '1 millisecond'");
-        let (lease_end, expiry) = (after(3), after(4));
-        let is_open = "coalesce(r.result, r.not_stored) IS NULL";
-        let yields = format!(
-            "coalesce(r.expires_at <= {now} OR ({is_open} AND (r.owner = $2 OR (r.lease_until <= {now}
-                AND $3 IS NOT NULL AND r.fingerprint = $5 AND r.format = {FORMAT}))), false)"
-        );
-        Self {
-            // Without the lock, two sessions that both find the table missing collide.
-            create: format!(
-                "DO $$ BEGIN
-                    PERFORM pg_advisory_xact_lock(hashtextextended('ninefold_idempotency', 0));
-                    CREATE TABLE IF NOT EXISTS {table} (
-                        id text PRIMARY KEY, format integer NOT NULL, owner text NOT NULL,
-                        fingerprint text NOT NULL, lease_until timestamptz, expires_at timestamptz NOT NULL,
-                        not_stored text, result text);
-                    CREATE INDEX IF NOT EXISTS {index} ON {table} (expires_at);
-                END $$"
-            ),
-            // A claim in an open transaction can't be seen, and an insert would wait for it. Its lock can be.
-            claim: format!(
-                "WITH taken AS (
-                    SELECT format, fingerprint, result, not_stored FROM {table} r WHERE id = $1 AND NOT {yields}
-                ), claimed AS (
-                    INSERT INTO {table} AS r (id, format, owner, fingerprint, lease_until, expires_at)
-                    SELECT $1, {FORMAT}, $2, $5, {lease_end}, {expiry}
-                    WHERE CASE WHEN EXISTS (SELECT FROM taken) THEN false
-                        ELSE pg_try_advisory_xact_lock(hashtextextended($1, {seed})) END
-                    ON CONFLICT (id) DO UPDATE SET format = {FORMAT}, owner = $2, fingerprint = $5,
-                        lease_until = {lease_end}, expires_at = {expiry}, result = NULL, not_stored = NULL
-                    WHERE {yields} RETURNING 1
-                )
-                SELECT EXISTS (SELECT FROM claimed), taken.* FROM (SELECT) one LEFT JOIN taken ON true",
-                seed = name.bytes().fold(0_u32, |seed, byte| seed.wrapping_mul(31) ^ u32::from(byte)),
-            ),
-            renew: format!(
-                "UPDATE {table} r SET lease_until = {lease_end}, expires_at = {expiry}
-                WHERE id = $1 AND owner = $2 AND {is_open} RETURNING 1"
-            ),
-            complete: format!(
-                "UPDATE {table} r SET expires_at = {},
-                    result = CASE WHEN {is_open} THEN $4 ELSE result END,
-                    not_stored = CASE WHEN {is_open} THEN $5 ELSE not_stored END
-                WHERE id = $1 AND owner = $2 RETURNING 1",
-                after(3)
-            ),
-            release: format!("DELETE FROM {table} r WHERE id = $1 AND owner = $2 AND {is_open}"),
-            forget: format!("DELETE FROM {table} WHERE id = $1"),
-            sweep: format!(
-                "DELETE FROM {table} WHERE id = ANY (ARRAY(
-                    SELECT id FROM {table} WHERE expires_at <= {now} LIMIT {SWEEP_BATCH} FOR UPDATE SKIP LOCKED
-                )) RETURNING 1"
-            ),
-        }
-    }
-}
-
 /// Records in the table `ninefold_idempotency`. Its clones share the client.
 ///
 /// It prepares no statement, so it works behind a pooler in transaction mode.
@@ -183,30 +101,10 @@ impl<C: PostgresClient> Postgres<C> {
     }
 }
 
-impl<C> Idempotency<Postgres<C>> {
-    /// Runs inside your transaction, so that the work's writes and the record commit together or not at all.
-    ///
-    /// Commit if the run succeeds or gives [`ResultNotStored`](crate::Error::ResultNotStored), and otherwise roll back.
-    ///
-    /// ```
-    /// use ninefold_idempotency::{Idempotency, Key, store::Postgres};
-    /// use tokio_postgres::Client;
-    ///
-    /// async fn pay(payments: &Idempotency<Postgres<Client>>, client: &mut Client, key: Key, cents: i64)
-    /// -> Result<u64, Box<dyn std::error::Error>> {
-    ///     let transaction = client.transaction().await?;
-    ///     let debit = async |_| transaction.execute("INSERT INTO debits VALUES ($1)", &[&cents]).await;
-    ///     let rows = payments.within(&transaction).run(key, &cents, debit).await?;
-    ///     transaction.commit().await?;
-    ///     Ok(rows)
-    /// }
-    /// ```
-    pub fn within<'a, 'b>(
-        &self,
-        transaction: &'a Transaction<'b>,
-    ) -> Idempotency<Postgres<&'a Transaction<'b>>> {
-        let statements = Arc::clone(&self.store.statements);
-        self.on(Postgres { client: Arc::new(transaction), statements })
+impl<C> Postgres<C> {
+    /// The same table, through another client.
+    pub(crate) fn through<D>(&self, client: D) -> Postgres<D> {
+        Postgres { client: Arc::new(client), statements: Arc::clone(&self.statements) }
     }
 }
 
