@@ -4,10 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use ninefold_test_servers::install::run;
 use serde_json::Value;
 
 use crate::fixing::{fix, warnings};
-use crate::npm::{installed, run};
+use crate::npm::installed;
 use crate::project::{audit, fixture, items, plain};
 
 /// Synthesizes as the `cdk` command does, or as a bare `node app.js` does, with no metadata.

@@ -5,10 +5,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use ninefold_test_servers::install::run;
 use serde_json::Value;
 
 use crate::fixing::{fix, warnings};
-use crate::npm::{installed, run};
+use crate::npm::installed;
 use crate::project::{Json, Project, READS_S3, audit, items, plain};
 
 /// The template that `serverless package` writes, pointed back at the source.
