@@ -36,6 +36,7 @@ pub(crate) fn analyse(function: &Function, project: &Project<'_>, cache: &Module
         steps_left: ALL_TRIAL_STEPS,
         usual_results: Vec::new(),
         batch_reply: None,
+        endings: Vec::new(),
     };
     analysis.survey();
     let calls = analysis.calls();
@@ -73,6 +74,8 @@ struct Analysis<'a> {
     /// What the handler may return when nothing fails.
     usual_results: Vec<Outline>,
     batch_reply: Option<BatchReply>,
+    /// How trials of the current call have ended, where later ones may join them.
+    endings: Vec<trials::Ending>,
 }
 
 impl Analysis<'_> {

@@ -9,16 +9,25 @@ use ninefold_model::{
 
 use super::{Analysis, load_handler, outline};
 use crate::catalog;
-use crate::machine::{At, Fault, Flow, Found, Jump, Repeater, Shape, Trial, Value};
+use crate::machine::{At, Fault, Flow, Found, Jump, Milestone, Repeater, Shape, Trial, Value};
 
 /// The steps allowed for one trial.
 const TRIAL_STEPS: u64 = 2_000_000;
 /// The most combinations of undecidable branches tried for one fault.
 const MOST_SCRIPTS: usize = 16;
 
+/// How a trial ended, after a milestone from which its fault played no part.
+pub(super) struct Ending {
+    milestone: Milestone,
+    has_consequence: bool,
+    changes_result: bool,
+    exit: Exit,
+}
+
 impl Analysis<'_> {
     /// Fills in a call's wrappers and exits, and the facts that depend on them.
     pub(super) fn examine(&mut self, found: &Rc<Found>) -> Call {
+        self.endings.clear();
         let mut repeaters: Vec<Repeater> = Vec::new();
         let (mut untried, mut has_consequence, mut changes_result) = (false, false, false);
         let exits = BySymptom::from_fn(|symptom| {
@@ -114,8 +123,9 @@ impl Analysis<'_> {
             scripts.pop_front().filter(|_| results.len() < MOST_SCRIPTS && self.steps_left > 0)
         {
             let scripted = script.len();
-            let Some((trial, exit)) = self.run(Trial::new(found, fault, script, any_round), found)
-            else {
+            let milestones = self.endings.iter().map(|it| it.milestone).collect();
+            let trial = Trial::new(found, fault, script, any_round, milestones);
+            let Some((trial, exit)) = self.run(trial, found) else {
                 if !std::mem::replace(&mut any_round, true) {
                     scripts.push_back(Vec::new());
                 }
@@ -138,8 +148,16 @@ impl Analysis<'_> {
         self.m.steps_left = allowed;
         self.m.begin_trial(trial, if found.at_start { &self.empty } else { &self.loaded });
         let flow = if found.at_start { self.start() } else { self.invoke() };
-        self.steps_left -= allowed - self.m.steps_left;
-        let mut trial = self.m.trial.take().filter(|trial| trial.failures > 0)?;
+        let mut trial = self.m.trial.take()?;
+        self.steps_left -= allowed - self.m.steps_left - trial.trail.spare_steps;
+        if trial.failures == 0 {
+            return None;
+        }
+        if let Some(ending) = trial.trail.joined.map(|index| &self.endings[index]) {
+            (trial.has_consequence, trial.changes_result) =
+                (ending.has_consequence, ending.changes_result);
+            return Some((trial, ending.exit.clone()));
+        }
         if let Ok(result) = &flow {
             self.note_result(result);
             // A rejection that nothing awaits may yet end the process.
@@ -156,6 +174,18 @@ impl Analysis<'_> {
                 None => Exit::Swallows(caught),
             },
         };
+        // What is raised has the fault's name, even if no code looked at that.
+        if let Some(milestone) =
+            trial.trail.last_milestone().filter(|_| !matches!(exit, Exit::Raises(_)))
+        {
+            let Trial { has_consequence, changes_result, .. } = trial;
+            self.endings.push(Ending {
+                milestone,
+                has_consequence,
+                changes_result,
+                exit: exit.clone(),
+            });
+        }
         Some((trial, exit))
     }
 

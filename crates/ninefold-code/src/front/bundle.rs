@@ -27,7 +27,7 @@ pub(super) fn vendored_names(file: &ModuleFile) -> HashMap<Name, Name> {
     const OPENINGS: [&str; 6] =
         ["var ", "function ", "async function ", "function* ", "async function* ", "class "];
     let mut names = HashMap::default();
-    for part in &file.vendored {
+    for part in file.vendored.iter() {
         let package: Name = part.package.as_str().into();
         let text = file.source.text().get(part.range.clone()).unwrap_or_default();
         for line in text.lines().filter(|line| !line.starts_with(' ')) {

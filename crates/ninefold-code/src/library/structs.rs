@@ -1,6 +1,8 @@
 //! Go's and Rust's structs and their methods. One of the program's is an instance of its class, and
 //! a package's is a record that `builders` marks with its type.
 
+use memchr::memmem;
+
 use super::{Answer, builders, camel_case};
 use crate::machine::{Arguments, At, Flow, Jump, Machine, Object, ObjectId, Shape, Value};
 
@@ -140,8 +142,10 @@ pub(super) fn call_by_name(
 
 fn has_word(text: &str, word: &str) -> bool {
     let is_part = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(word).any(|(at, _)| {
-        !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part)
+    memmem::find_iter(text.as_bytes(), word).any(|at| {
+        text.get(..at).zip(text.get(at + word.len()..)).is_some_and(|(before, after)| {
+            !before.ends_with(is_part) && !after.starts_with(is_part)
+        })
     })
 }
 

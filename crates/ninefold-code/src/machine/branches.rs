@@ -4,6 +4,7 @@ use std::mem::{discriminant, replace};
 
 use super::heap::Changes;
 use super::rounds::Event;
+use super::shortcuts::Stop;
 use super::{At, Dialect, Flow, Here, Jump, Key, Machine, Marks, Source, Value};
 use crate::ir::Node;
 
@@ -312,9 +313,14 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn block(&mut self, statements: &[Node]) -> Flow {
-        let (mut visit, mut flow) = (self.enter_block(), Ok(Value::null()));
-        for (index, statement) in statements.iter().enumerate().skip(visit.first_statement) {
-            self.offer_shortcut(&mut visit, index);
+        let (visit, first) = match self.enter_block() {
+            (visit, Stop::Before(first)) => (visit, first),
+            (_, Stop::End(flow)) => return flow,
+        };
+        let mut flow = Ok(Value::null());
+        for (index, statement) in statements.iter().enumerate().skip(first) {
+            self.offer_shortcut(&visit, || Stop::Before(index));
+            self.pass_milestone()?;
             flow = self.statement(statement);
             let detour = self.paths.detour.take();
             if let (Err(_), Some(route)) = (&flow, detour) {
@@ -326,7 +332,7 @@ impl<'a> Machine<'a> {
                 break;
             }
         }
-        self.leave_block(&visit);
+        self.offer_shortcut(&visit, || Stop::End(flow.clone()));
         flow
     }
 }

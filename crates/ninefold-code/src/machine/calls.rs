@@ -77,6 +77,14 @@ pub(super) struct Frame {
     rounds: Rounds,
 }
 
+impl Frame {
+    fn has_job_of(&self, other: &Self) -> bool {
+        self.closure.scope == other.closure.scope
+            && self.job.len() == other.job.len()
+            && self.job.iter().zip(&other.job).all(|(a, b)| a.same(b))
+    }
+}
+
 impl Machine<'_> {
     /// Calls nested more deeply than this, not counting recursion, are not followed.
     const DEEPEST_CALL: usize = 96;
@@ -213,18 +221,17 @@ impl Machine<'_> {
             failures: self.failures(),
             rounds: Rounds::starting_at(self.event_count()),
         };
-        let callers = || std::iter::successors(frame.caller, |&index| self.frames[index].caller);
-        let alike = || {
-            let frames = callers().map(|index| &self.frames[index]);
-            frames.filter(|other| Arc::ptr_eq(&other.closure.function, &closure.function))
-        };
-        let same_job = |other: &&Frame| {
-            other.closure.scope == closure.scope
-                && other.job.len() == frame.job.len()
-                && other.job.iter().zip(&frame.job).all(|(a, b)| a.same(b))
-        };
-        let earlier = alike().find(same_job).map(|other| (other.first, other.failures));
-        if alike().count() > 4 || callers().count() > Self::DEEPEST_CALL {
+        let (mut callers, mut alike, mut earlier) = (0, 0, None);
+        for index in std::iter::successors(frame.caller, |&index| self.frames[index].caller) {
+            let other = &self.frames[index];
+            callers += 1;
+            if Arc::ptr_eq(&other.closure.function, &closure.function) {
+                alike += 1;
+                earlier =
+                    earlier.or(other.has_job_of(&frame).then_some((other.first, other.failures)));
+            }
+        }
+        if alike > 4 || callers > Self::DEEPEST_CALL {
             arguments.values().for_each(|it| self.note_escape(it));
             return Ok(Value::unknown());
         }

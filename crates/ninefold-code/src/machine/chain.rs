@@ -40,9 +40,11 @@ impl Chain {
     }
 
     pub(crate) fn member(&self, name: &str) -> Self {
-        let mut longer = self.clone();
-        longer.steps.push(Step { name: name.into(), call: None });
-        longer
+        let step = Step { name: name.into(), call: None };
+        Self {
+            package: self.package.clone(),
+            steps: self.steps.iter().cloned().chain([step]).collect(),
+        }
     }
 
     pub(crate) fn called(&self, made: Made) -> Self {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::members::DELEGATE;
-use super::{Arguments, At, Flow, Kind, Machine, Object, ObjectId, Shape, Value};
+use super::{Arguments, At, Flow, Heap, Kind, Machine, Object, ObjectId, Shape, Value};
 use crate::ir::{CONSTRUCTOR, Class, Role};
 use crate::library;
 
@@ -43,12 +43,17 @@ impl Machine<'_> {
     /// A class and then its bases, the foreign ones included.
     pub(crate) fn ancestry(&self, class: ObjectId) -> Vec<Value> {
         const MOST: usize = 32;
-        let (mut found, mut pending) = (Vec::new(), vec![Value::from(class)]);
-        while let Some(next) = pending.pop().filter(|_| found.len() < MOST) {
-            let bases = self.heap.shaped(&next, Shape::Class).map(|class| class.items.iter());
-            pending.extend(bases.into_iter().flatten().rev().cloned());
-            found.push(next);
+        fn add(heap: &Heap, class: &Value, found: &mut Vec<Value>) {
+            found.push(class.clone());
+            for base in heap.shaped(class, Shape::Class).map_or(&[][..], |it| &it.items) {
+                if found.len() == MOST {
+                    return;
+                }
+                add(heap, base, found);
+            }
         }
+        let mut found = Vec::with_capacity(4);
+        add(&self.heap, &class.into(), &mut found);
         found
     }
 

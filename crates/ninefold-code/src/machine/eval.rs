@@ -11,6 +11,7 @@ use crate::library;
 
 impl Machine<'_> {
     pub(super) fn eval(&mut self, node: &Node) -> Flow {
+        self.add_to_trail(self.at(node.place));
         self.nested(|machine| machine.eval_here(node))
     }
 

@@ -69,9 +69,17 @@ impl Heap {
         Self { objects, journals: Vec::new(), copied: 0 }
     }
 
-    /// What a copy of the heap costs.
-    pub(super) fn pages(&self) -> usize {
-        self.objects.full_pages()
+    /// The steps that a copy of the heap costs.
+    pub(super) fn copy_cost(&self) -> usize {
+        self.objects.full_pages() / 32
+            + self.journals.iter().map(|(_, before)| before.len()).sum::<usize>() / 8
+    }
+
+    /// Makes this heap a copy of another.
+    pub(super) fn restore(&mut self, saved: &Self) {
+        self.objects.clone_from(&saved.objects);
+        self.journals.clone_from(&saved.journals);
+        self.copied = saved.copied;
     }
 
     pub(super) fn ids(&self) -> impl DoubleEndedIterator<Item = ObjectId> {

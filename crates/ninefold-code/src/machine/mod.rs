@@ -30,14 +30,17 @@ mod rounds;
 mod second_tries;
 mod shortcuts;
 mod survey;
+mod trail;
 mod trial;
 mod typed;
 mod units;
 mod value;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use ninefold_model::Function;
 use ninefold_syntax::Span;
 
@@ -50,6 +53,7 @@ pub(crate) use modules::ModuleCache;
 pub(crate) use results::OTHER_RESULTS;
 pub(crate) use rounds::{ASSUMED_ATTEMPTS, backoff_of, seconds};
 pub(crate) use survey::{Found, Survey};
+pub(crate) use trail::Milestone;
 pub(crate) use trial::{Fault, Repeater, Trial};
 pub(crate) use typed::Candidate;
 pub(crate) use value::{At, Closure, Kind, Marks, RUN_TIME_PART, Settled, Value};
@@ -91,7 +95,7 @@ pub(crate) struct Machine<'a> {
     pub steps_left: u64,
     files: modules::Files<'a>,
     /// The scope of each file that has been run.
-    loaded: HashMap<u32, ObjectId>,
+    loaded: Rc<HashMap<u32, ObjectId>>,
     types: typed::Types,
     here: Here,
     frames: Vec<calls::Frame>,
@@ -129,7 +133,7 @@ impl Here {
 /// The state between loading the modules and calling the handler.
 pub(crate) struct Snapshot {
     heap: Heap,
-    loaded: HashMap<u32, ObjectId>,
+    loaded: Rc<HashMap<u32, ObjectId>>,
 }
 
 impl<'a> Machine<'a> {
@@ -155,7 +159,7 @@ impl<'a> Machine<'a> {
             thrown_in: None,
             steps_left: 0,
             files: modules::Files::new(cache),
-            loaded: HashMap::default(),
+            loaded: Rc::default(),
             types: typed::Types::default(),
             here: Here::start(0, scope, 0),
             frames: Vec::new(),
@@ -181,9 +185,9 @@ impl<'a> Machine<'a> {
     }
 
     fn restore(&mut self, snapshot: &Snapshot) {
-        self.heap.clone_from(&snapshot.heap);
+        self.heap.restore(&snapshot.heap);
         self.loaded.clone_from(&snapshot.loaded);
-        self.spend(self.heap.pages());
+        self.spend(self.heap.copy_cost());
     }
 
     pub(crate) fn is_python(&self) -> bool {
@@ -212,14 +216,19 @@ impl<'a> Machine<'a> {
         let copying = self.heap.copied / 8;
         self.heap.copied %= 8;
         self.steps_left = self.steps_left.saturating_sub(1 + copying);
-        if self.steps_left == 0 || self.depth >= Self::DEEPEST {
+        if self.depth >= Self::DEEPEST {
             self.steps_left = 0;
+        }
+        if self.steps_left == 0 {
             return Err(Jump::Halt);
         }
         self.depth += 1;
         let flow = run(self);
         self.depth -= 1;
         self.shallowest = self.shallowest.min(self.depth);
+        if self.failures() > 0 {
+            self.add_flow_to_trail(&flow);
+        }
         flow
     }
 
@@ -233,9 +242,7 @@ impl<'a> Machine<'a> {
     }
 
     fn key(&self, detail: impl Hash) -> Key {
-        let mut hasher = DefaultHasher::new();
-        (self.here.context, detail).hash(&mut hasher);
-        hasher.finish()
+        FixedState::default().hash_one((self.here.context, detail))
     }
 
     fn at(&self, place: Place) -> At {

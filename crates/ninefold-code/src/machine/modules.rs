@@ -1,8 +1,8 @@
 //! Loading modules, and the names and environment that they start with.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
 use foldhash::HashMap;
 use ninefold_model::{Gap, GapKind};
 use ninefold_syntax::{Source, Span};
@@ -22,8 +22,9 @@ pub(super) struct Files<'a> {
     cache: &'a ModuleCache,
     sources: Vec<Source>,
     code: HashMap<u32, (ModuleFile, Arc<Module>)>,
-    by_path: HashMap<Utf8PathBuf, u32>,
-    imports: HashMap<(u32, String), Import>,
+    /// Keyed by text, which hashes and compares far faster than a path does.
+    by_path: HashMap<String, u32>,
+    imports: HashMap<u32, HashMap<String, Import>>,
 }
 
 impl<'a> Files<'a> {
@@ -47,14 +48,14 @@ impl<'a> Files<'a> {
     }
 
     fn add_module(&mut self, file: &ModuleFile, is_inline: bool) -> (u32, Arc<Module>) {
-        if let Some(&index) = self.by_path.get(file.source.path()) {
+        if let Some(&index) = self.by_path.get(file.source.path().as_str()) {
             return (index, self.code[&index].1.clone());
         }
         // Inline code has its template's path, which other functions' inline code shares.
         let lower = || Arc::new(front::lower(file));
         let module = if is_inline { lower() } else { self.cache.get(file.source.path(), lower) };
         let index = self.add_source(&file.source);
-        self.by_path.insert(file.source.path().to_owned(), index);
+        self.by_path.insert(file.source.path().to_string(), index);
         self.code.insert(index, (file.clone(), module.clone()));
         (index, module)
     }
@@ -145,17 +146,20 @@ impl Machine<'_> {
         let Some((importer, _)) = self.files.code.get(&from) else {
             return Ok(Ok(Value::unknown()));
         };
-        let resolved = self.files.imports.entry((from, specifier.to_owned()));
-        let module = match resolved
-            .or_insert_with(|| self.project.import(importer, specifier))
-            .clone()
-        {
+        let known = self.files.imports.entry(from).or_default();
+        let resolved = known.get(specifier).cloned().unwrap_or_else(|| {
+            let resolved = self.project.import(importer, specifier);
+            known.insert(specifier.to_owned(), resolved.clone());
+            resolved
+        });
+        let module = match resolved {
             Import::Module(file) => {
                 let module = self.files.add_module(&file, false);
                 self.run_modules(&[module])?
             }
             Import::Unit(files) => {
-                let first = files.first().and_then(|it| self.files.by_path.get(it.source.path()));
+                let first =
+                    files.first().and_then(|it| self.files.by_path.get(it.source.path().as_str()));
                 if let Some(&scope) = first.and_then(|file| self.loaded.get(file)) {
                     return Ok(Ok(scope.into()));
                 }
@@ -191,7 +195,7 @@ impl Machine<'_> {
             return Ok(self.exports_of(scope));
         }
         let scope = self.heap.scope(None);
-        self.loaded.extend(modules.iter().map(|&(file, _)| (file, scope)));
+        Rc::make_mut(&mut self.loaded).extend(modules.iter().map(|&(file, _)| (file, scope)));
         if self.is_python() {
             self.heap.set(scope, "__name__", "module".into());
         } else if self.is_javascript() {

@@ -5,11 +5,29 @@ use std::rc::Rc;
 
 const PAGE: usize = 64;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Pages<T> {
     full: Vec<Rc<Vec<T>>>,
     /// Not shared, since most changes are to what is new.
     last: Vec<T>,
+}
+
+impl<T: Clone> Clone for Pages<T> {
+    fn clone(&self) -> Self {
+        Self { full: self.full.clone(), last: self.last.clone() }
+    }
+
+    /// Leaves alone the pages that the two already share, which are nearly all.
+    fn clone_from(&mut self, source: &Self) {
+        self.full.truncate(source.full.len());
+        for (own, wanted) in self.full.iter_mut().zip(&source.full) {
+            if !Rc::ptr_eq(own, wanted) {
+                own.clone_from(wanted);
+            }
+        }
+        self.full.extend_from_slice(&source.full[self.full.len()..]);
+        self.last.clone_from(&source.last);
+    }
 }
 
 impl<T> Pages<T> {

@@ -172,6 +172,7 @@ impl Machine<'_> {
         let (assumed, depth, length) =
             (is_assumed(&wrapper), self.depth, split.iter().map(|it| it.len()).sum::<usize>());
         self.spend(length / 4);
+        self.look_at_fault();
         if let Some(trial) = &mut self.trial {
             trial.capped.extend(rounds.capped.then_some(key));
             // What limits this wrapper says nothing of one around it.

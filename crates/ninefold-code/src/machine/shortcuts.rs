@@ -8,10 +8,10 @@ use std::rc::Rc;
 
 use super::branches::Paths;
 use super::calls::Frame;
-use super::{Found, Here, Key, Machine, Snapshot, Trial, Value};
+use super::{Flow, Found, Here, Key, Machine, Snapshot, Trial, Value};
 
 /// Saving and restoring take about as long as this many steps, however small the state.
-const LEAST_STEPS_SKIPPED: usize = 150;
+const LEAST_STEPS_SKIPPED: u64 = 150;
 
 #[derive(Default)]
 pub(super) struct Shortcuts {
@@ -22,6 +22,8 @@ pub(super) struct Shortcuts {
     /// The branches, loops and requests that were asked about on the way, in order.
     asked: Vec<Key>,
     progress: Progress,
+    /// The steps that were left when the state was last saved or restored.
+    steps_left: u64,
 }
 
 /// How far a trial has come. Trials that run alike count alike.
@@ -31,10 +33,17 @@ struct Progress {
     questions: usize,
 }
 
-/// The state before one of a block's statements.
+/// A place in a block.
+#[derive(Clone)]
+pub(super) enum Stop {
+    Before(usize),
+    End(Flow),
+}
+
+/// The state at a place in a block.
 struct Shortcut {
     block: usize,
-    statement: usize,
+    stop: Stop,
     progress: Progress,
     trial: Trial,
     snapshot: Snapshot,
@@ -49,8 +58,8 @@ struct Shortcut {
 /// One run through a block.
 pub(super) struct Visit {
     block: usize,
-    pub first_statement: usize,
-    /// The steps that were left where the next trial would start on this block.
+
+    /// The steps that were left at its start.
     steps_left: u64,
 }
 
@@ -68,7 +77,7 @@ impl Shortcuts {
             }
         }
         self.asked.truncate(self.saved.last().map_or(0, |it| it.progress.questions));
-        (self.passed, self.progress) = (0, Progress::default());
+        (self.passed, self.progress, self.steps_left) = (0, Progress::default(), u64::MAX);
     }
 
     /// Drops the shortcuts into a block and those inside it.
@@ -104,17 +113,17 @@ impl Machine<'_> {
             && self.steps_left > 0
     }
 
-    /// Takes the shortcut into a block, if there is one.
-    pub(super) fn enter_block(&mut self) -> Visit {
+    /// Takes the shortcut into a block, if there is one. Returns where to go on from.
+    pub(super) fn enter_block(&mut self) -> (Visit, Stop) {
         let Shortcuts { saved, passed, progress, .. } = &mut self.shortcuts;
         let block = progress.blocks;
         progress.blocks += 1;
         let shortcut = saved.get(*passed).filter(|it| it.block == block).cloned();
-        let first_statement = shortcut.map_or(0, |shortcut| {
+        let stop = shortcut.map_or(Stop::Before(0), |shortcut| {
             self.take_shortcut(&shortcut);
-            shortcut.statement
+            shortcut.stop.clone()
         });
-        Visit { block, first_statement, steps_left: self.steps_left }
+        (Visit { block, steps_left: self.steps_left }, stop)
     }
 
     fn take_shortcut(&mut self, shortcut: &Shortcut) {
@@ -122,6 +131,7 @@ impl Machine<'_> {
         self.shortcuts.progress = shortcut.progress;
         self.trial = self.trial.take().map(|trial| trial.resumed_from(&shortcut.trial));
         self.restore(&shortcut.snapshot);
+        self.shortcuts.steps_left = self.steps_left;
         self.here = shortcut.here;
         self.frames.clone_from(&shortcut.frames);
         self.paths.clone_from(&shortcut.paths);
@@ -130,17 +140,25 @@ impl Machine<'_> {
         self.thrown_in.clone_from(&shortcut.thrown_in);
     }
 
-    /// Saves the state before a statement, if that costs less than it would to get there again.
-    pub(super) fn offer_shortcut(&mut self, visit: &mut Visit, statement: usize) {
+    /// Saves the state at a place, if that costs less than it would to get there again.
+    pub(super) fn offer_shortcut(&mut self, visit: &Visit, stop: impl FnOnce() -> Stop) {
         let Some(trial) = self.trial.as_ref().filter(|_| self.may_save()) else { return };
-        let size = self.heap.pages() + trial.events.len() + self.paths.pending.len();
-        if visit.steps_left - self.steps_left < (LEAST_STEPS_SKIPPED + size) as u64 {
+        let Shortcuts { saved, steps_left, .. } = &self.shortcuts;
+        let skipped = visit.steps_left.min(*steps_left) - self.steps_left;
+        // One shortcut is cheaper to take than several.
+        let replaces_several = saved.iter().rev().nth(1).is_some_and(|it| it.block >= visit.block);
+        let gain = skipped + if replaces_several { LEAST_STEPS_SKIPPED } else { 0 };
+        // What is changed after a save is copied, and the scope nearly always is.
+        let variables = self.heap.get(self.here.scope).fields.len() + self.loaded.len();
+        let size =
+            self.heap.copy_cost() + variables / 8 + trial.events.len() + self.paths.pending.len();
+        if gain < LEAST_STEPS_SKIPPED + size as u64 {
             return;
         }
-        visit.steps_left = self.steps_left;
+        self.shortcuts.steps_left = self.steps_left;
         let shortcut = Shortcut {
             block: visit.block,
-            statement,
+            stop: stop(),
             progress: self.shortcuts.progress,
             trial: trial.clone(),
             snapshot: self.snapshot(),
@@ -154,12 +172,5 @@ impl Machine<'_> {
         self.shortcuts.forget(visit.block);
         self.shortcuts.saved.push(Rc::new(shortcut));
         self.shortcuts.passed += 1;
-    }
-
-    /// A block that ends before the call is made is not on the way to it.
-    pub(super) fn leave_block(&mut self, visit: &Visit) {
-        if self.may_save() {
-            self.shortcuts.forget(visit.block);
-        }
     }
 }

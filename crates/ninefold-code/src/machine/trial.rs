@@ -7,6 +7,7 @@ use ninefold_model::{Symptom, Wrapper};
 
 use super::rounds::Event;
 use super::second_tries::FailedCall;
+use super::trail::{Milestone, Trail};
 use super::{Arguments, At, Found, Key, Machine, Value};
 
 /// How the call under trial fails.
@@ -37,6 +38,7 @@ pub(crate) struct Trial {
     pub(super) failed_calls: Vec<FailedCall>,
     /// The call of a generator or paginator that the failure has just come out of.
     pub(super) failed_lazily: Option<At>,
+    pub trail: Trail,
     pub repeaters: Vec<Repeater>,
     /// Whether the failure has rejected a promise.
     pub rejected: bool,
@@ -66,6 +68,7 @@ impl Trial {
         fault: Fault,
         script: Vec<usize>,
         any_round: bool,
+        milestones: Vec<Milestone>,
     ) -> Self {
         Self {
             target: target.clone(),
@@ -79,6 +82,7 @@ impl Trial {
             last_error: None,
             failed_calls: Vec::new(),
             failed_lazily: None,
+            trail: Trail::after(milestones),
             repeaters: Vec::new(),
             rejected: false,
             caught: None,
@@ -90,7 +94,8 @@ impl Trial {
 
     /// This trial, as it would be at the point that an earlier one had come to.
     pub(super) fn resumed_from(self, earlier: &Self) -> Self {
-        Self { target: self.target, fault: self.fault, script: self.script, ..earlier.clone() }
+        let Self { target, fault, script, trail, .. } = self;
+        Self { target, fault, script, trail, ..earlier.clone() }
     }
 }
 
@@ -102,7 +107,9 @@ impl Machine<'_> {
         trial.events.push(Event::Failure);
         // Paths that left earlier never made the call.
         self.paths.pending.clear();
-        Some(trial.fault)
+        let fault = trial.fault;
+        self.look_at_fault();
+        Some(fault)
     }
 
     /// How many times the call under trial has failed.
@@ -112,11 +119,13 @@ impl Machine<'_> {
 
     /// The symptom that the call under trial has shown, if it has been made.
     pub(crate) fn symptom(&self) -> Option<Symptom> {
+        self.look_at_fault();
         self.trial.as_ref().filter(|trial| trial.failures > 0).map(|trial| trial.fault.symptom)
     }
 
     /// Whether the call under trial is refused for what it asks.
     pub(crate) fn is_refused(&self) -> bool {
+        self.look_at_fault();
         self.trial.as_ref().is_some_and(|trial| trial.fault.is_refusal)
     }
 
@@ -136,6 +145,7 @@ impl Machine<'_> {
 
     /// Picks one of several ways, the same each time in one trial. Other trials take the others.
     pub(crate) fn choose(&mut self, at: At, ways: usize) -> usize {
+        self.look_at_fault();
         let Some(trial) = &mut self.trial else { return 0 };
         let way = match trial.choices.iter().find(|choice| choice.0 == at) {
             Some(choice) => choice.1,
@@ -153,12 +163,14 @@ impl Machine<'_> {
     }
 
     pub(crate) fn note_caught(&mut self, at: At) {
+        self.look_at_fault();
         if let Some(trial) = self.trial.as_mut().filter(|trial| trial.failures > 0) {
             trial.caught = Some(at);
         }
     }
 
     pub(crate) fn note_reported(&mut self, at: At) {
+        self.look_at_fault();
         if let Some(trial) = &mut self.trial {
             trial.reported = Some(at);
         }
@@ -166,6 +178,7 @@ impl Machine<'_> {
 
     /// Notes that the failing call is inside a wrapper, and whether that repeats it.
     pub(crate) fn note_wrapper(&mut self, at: At, wrapper: Wrapper, retries: bool) {
+        self.look_at_fault();
         let repeater = Repeater { key: self.key(at), depth: self.depth, wrapper, retries };
         if let Some(trial) = &mut self.trial {
             repeater.add_to(&mut trial.repeaters);

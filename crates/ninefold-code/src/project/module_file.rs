@@ -7,6 +7,10 @@ use ninefold_syntax::Source;
 
 use super::{Import, Repository, Unreadable, Vendored, bundle};
 
+/// A syntax tree takes over a hundred times the memory of its text.
+const MOST_OWN_MIB: usize = 4;
+const UNMINIFY: &str = "build it with esbuild, without minifying";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
     Python,
@@ -67,7 +71,7 @@ pub(crate) struct ModuleFile {
     pub source: Source,
     pub language: Language,
     /// The parts of an esbuild bundle that came from `node_modules`, in order.
-    pub vendored: Vec<Vendored>,
+    pub vendored: Arc<[Vendored]>,
 }
 
 impl ModuleFile {
@@ -76,7 +80,7 @@ impl ModuleFile {
             Language::JavaScript => bundle::vendored(source.text()),
             _ => Vec::new(),
         };
-        Self { source, language, vendored }
+        Self { source, language, vendored: vendored.into() }
     }
 
     /// Reads a file of code or JSON.
@@ -87,17 +91,28 @@ impl ModuleFile {
                 .files
                 .read(path)
                 .map_err(|error| format!("{} can't be read, as {error}", shown()))?;
-            if path.extension() == Some("json") {
-                return Ok(Arc::new(Self::from_json(&source)));
-            }
-            let file = Self::new(source, Language::of(path).unwrap_or(Language::JavaScript));
-            if file.language == Language::JavaScript && bundle::hides_sdk(&file) {
+            let is_json = path.extension() == Some("json");
+            let file = if is_json {
+                Self::from_json(&source)
+            } else {
+                Self::new(source, Language::of(path).unwrap_or(Language::JavaScript))
+            };
+            if file.language == Language::JavaScript && !is_json && bundle::hides_sdk(&file) {
                 return Err(Unreadable {
                     reason: format!(
                         "{} is a bundle in which the SDK can't be told from the rest",
                         shown()
                     ),
-                    remedy: Some("build it with esbuild, without minifying"),
+                    remedy: Some(UNMINIFY),
+                });
+            }
+            if file.own_bytes() > MOST_OWN_MIB << 20 {
+                return Err(Unreadable {
+                    reason: format!(
+                        "{} has over {MOST_OWN_MIB} MiB of code, the limit for one file",
+                        shown()
+                    ),
+                    remedy: (file.language == Language::JavaScript && !is_json).then_some(UNMINIFY),
                 });
             }
             Ok(Arc::new(file))
@@ -115,11 +130,16 @@ impl ModuleFile {
         self.source.path().parent()
     }
 
+    /// How much of it would be parsed.
+    fn own_bytes(&self) -> usize {
+        self.source.text().len() - self.vendored.iter().map(|it| it.range.len()).sum::<usize>()
+    }
+
     fn from_json(json: &Source) -> Self {
         // Lines are found in the file by their first word, so the added one opens with a word that
         // no file has.
         let text = format!("/* json_as_a_module */ module.exports =\n{}", json.text());
         let source = Source::embedded(text, &json.span(0..json.text().len()));
-        Self { source, language: Language::JavaScript, vendored: Vec::new() }
+        Self { source, language: Language::JavaScript, vendored: Arc::default() }
     }
 }

@@ -9,6 +9,8 @@ use crate::project::FACTORIES;
 
 /// An interface with more is taken to be of data, and is not followed.
 const MOST_IMPLEMENTATIONS: usize = 8;
+/// How many of those that extend it are searched at each level.
+const MOST_INTERFACES: usize = 256;
 
 impl Machine<'_> {
     /// The classes that a value of a type may have.
@@ -20,16 +22,20 @@ impl Machine<'_> {
             return Ok(vec![class.clone()]);
         }
         let mut names = vec![definition.name.to_string()];
+        let mut found = sources.extending(&names);
         for _ in 0..4 {
-            let between = sources.all(|it| {
-                it.is_abstract
-                    && !names.contains(&it.name)
-                    && it.bases.iter().any(|base| names.contains(base))
-            });
-            names.extend(between.into_iter().map(|it| it.declaration.name.clone()));
+            let between = found
+                .iter()
+                .map(|it| it.declaration)
+                .filter(|it| it.is_abstract && !names.contains(&it.name));
+            let between: Vec<_> = between.take(MOST_INTERFACES).map(|it| it.name.clone()).collect();
+            if between.is_empty() {
+                break;
+            }
+            names.extend(between);
+            found = sources.extending(&names);
         }
-        let found =
-            sources.all(|it| !it.is_abstract && it.bases.iter().any(|base| names.contains(base)));
+        found.retain(|it| !it.declaration.is_abstract);
         self.spend(20 + found.len());
         if found.len() > MOST_IMPLEMENTATIONS {
             self.not_followed(

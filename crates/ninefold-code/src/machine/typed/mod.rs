@@ -10,9 +10,10 @@ mod names;
 mod objects;
 mod overloads;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::overloads::Candidate;
 use super::{At, Flow, Jump, Machine, ObjectId, Value};
@@ -31,7 +32,9 @@ pub(super) struct Types {
     /// Each with its file.
     definitions: Vec<(Arc<Definition>, u32)>,
     numbers: HashMap<*const Definition, usize>,
-    places: HashMap<(u32, Name), names::Whereabouts>,
+    places: HashMap<u32, HashMap<Name, Rc<names::Whereabouts>>>,
+    /// The names of those that are inside another.
+    nested: HashSet<Name>,
 }
 
 /// The type that something is declared to have, and the scope in which to look its name up.
@@ -51,6 +54,7 @@ impl Machine<'_> {
     fn hinted(&mut self, node: &Node) -> Hinted {
         let Op::Typed(typed) = &node.op else { return Ok((self.eval(node)?, None)) };
         let (at, mut hint) = (self.at(node.place), None);
+        self.add_to_trail(at);
         let value = self.nested(|m| {
             let (value, declared) = m.typed(typed, at)?;
             hint = declared;

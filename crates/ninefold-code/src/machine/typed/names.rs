@@ -15,16 +15,15 @@ const FILE: &str = "%file";
 const SCOPE: &str = "%scope";
 
 /// Where a type is.
-#[derive(Clone)]
 pub(super) enum Whereabouts {
     /// In this file, by these names from the outermost.
     Own(String, Vec<String>),
-    /// Not in the project. If no import names it, `package` lists all that its file opens.
-    Foreign { package: String, name: String },
+    /// Not in the project. If no import names it, its package lists all that its file opens.
+    Foreign { class: Value, is_opaque: bool },
 }
 
 fn key_of(name: &str) -> String {
-    format!("%type {name}")
+    ["%type ", name].concat()
 }
 
 impl Machine<'_> {
@@ -103,6 +102,7 @@ impl Machine<'_> {
         let number = *self.types.numbers.entry(Arc::as_ptr(definition)).or_insert(next);
         if number == next {
             self.types.definitions.push((definition.clone(), file));
+            self.types.nested.extend(definition.nested.iter().map(|it| it.name.clone()));
         }
         let (class, scope) = (
             self.heap.add(Object { shape: Shape::Class, ..Object::default() }),
@@ -177,6 +177,7 @@ impl Machine<'_> {
 
     /// A type that is defined in a class or one of its bases.
     pub(crate) fn nested_type(&self, class: ObjectId, name: &str) -> Option<Value> {
+        self.types.nested.get(name)?;
         let (key, ancestry) = (key_of(name), self.ancestry(class));
         ancestry
             .iter()
@@ -206,7 +207,7 @@ impl Machine<'_> {
     pub(crate) fn type_named(&mut self, path: &str, scope: ObjectId, at: At) -> Flow {
         let mut names = path.split('.');
         let first = names.next().unwrap_or_default();
-        let (key, argument) = (key_of(first), format!("<{first}>"));
+        let (key, argument) = (key_of(first), ["<", first, ">"].concat());
         let in_scope = self.scopes_from(scope).find_map(|it| {
             match self.heap.field(it, CLASS).and_then(Value::object) {
                 Some(class) => self.nested_type(class, first),
@@ -223,16 +224,17 @@ impl Machine<'_> {
                 .into());
         }
         let Some((file, unit)) = self.unit_at(scope) else { return Ok(Value::unknown()) };
-        let key = (file, path.into());
-        if !self.types.places.contains_key(&key) {
-            let found = self.locate(&unit, path);
-            self.types.places.insert(key.clone(), found);
-        }
-        match self.types.places[&key].clone() {
-            Whereabouts::Own(file, names) => self.type_in(&file, &names, at),
-            Whereabouts::Foreign { package, name } => {
-                self.survey.uses_opaque_package |= !library::managed::is_transparent(&package);
-                Ok(Chain::package(&package).member(&name).into())
+        let known = self.types.places.get(&file).and_then(|places| places.get(path)).cloned();
+        let place = known.unwrap_or_else(|| {
+            let found = Rc::new(self.locate(&unit, path));
+            self.types.places.entry(file).or_default().insert(path.into(), found.clone());
+            found
+        });
+        match &*place {
+            Whereabouts::Own(file, names) => self.type_in(file, names, at),
+            Whereabouts::Foreign { class, is_opaque } => {
+                self.survey.uses_opaque_package |= is_opaque;
+                Ok(class.clone())
             }
         }
     }
@@ -286,9 +288,10 @@ impl Machine<'_> {
                     .chain([package])
                     .fold(library::managed::GUESSED.to_owned(), |all, it| all + " " + it)
             };
+            let package = if is_whole { package.to_owned() } else { guessed() };
             Whereabouts::Foreign {
-                package: if is_whole { package.to_owned() } else { guessed() },
-                name: name.to_owned(),
+                class: Chain::package(&package).member(name).into(),
+                is_opaque: !library::managed::is_transparent(&package),
             }
         })
     }

@@ -271,8 +271,8 @@ pub(super) fn is_lost(value: &Value) -> bool {
 }
 
 fn has_same_signature(a: &Method, b: &Method) -> bool {
-    let names = |method: &Method| {
-        method.takes.iter().map(|it| it.as_ref().map(|it| it.path.clone())).collect::<Vec<_>>()
-    };
-    a.name == b.name && names(a) == names(b)
+    fn types(method: &Method) -> impl Iterator<Item = Option<&str>> {
+        method.takes.iter().map(|it| it.as_ref().map(|it| &*it.path))
+    }
+    a.name == b.name && types(a).eq(types(b))
 }

@@ -1,5 +1,6 @@
 //! The Java or C# files that are built into one function, and the types that they declare.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -21,12 +22,16 @@ pub(crate) struct Known {
     sources: Cache<Arc<Sources>, (Utf8PathBuf, Language)>,
 }
 
+type Index = HashMap<String, Vec<(usize, usize)>>;
+
 /// The files of one Maven or Gradle module, or of one C# project.
 #[derive(Default)]
 pub(super) struct Module {
     pub files: Vec<Outline>,
     /// The file and the position in it of each type, by its name and by those of its extension methods.
-    by_name: HashMap<String, Vec<(usize, usize)>>,
+    by_name: Index,
+    /// The same, by the names of its bases.
+    by_base: Index,
 }
 
 /// A function's own module, then those that it may use.
@@ -62,21 +67,31 @@ impl Module {
     fn add(&mut self, file: Option<Outline>) {
         let Some(file) = file else { return };
         for (position, declaration) in file.types.iter().enumerate() {
-            for name in declaration.extension_methods.iter().chain([&declaration.name]) {
-                let places = self.by_name.entry(name.clone()).or_default();
-                let place = (self.files.len(), position);
+            let place = (self.files.len(), position);
+            let add = |index: &mut Index, name: &String| {
+                let places = index.entry(name.clone()).or_default();
                 places.extend((places.last() != Some(&place)).then_some(place));
+            };
+            for name in declaration.extension_methods.iter().chain([&declaration.name]) {
+                add(&mut self.by_name, name);
             }
+            declaration.bases.iter().for_each(|base| add(&mut self.by_base, base));
         }
         self.files.push(file);
     }
 
     fn with_name<'s>(&'s self, name: &str) -> impl Iterator<Item = Declared<'s>> + use<'s> {
-        let places = self.by_name.get(name).into_iter().flatten();
-        places.map(|&(file, position)| Declared {
-            file: &self.files[file],
-            declaration: &self.files[file].types[position],
-        })
+        self.by_name.get(name).into_iter().flatten().map(|&place| self.declared(place))
+    }
+
+    fn declared(&self, (file, position): (usize, usize)) -> Declared<'_> {
+        Declared { file: &self.files[file], declaration: &self.files[file].types[position] }
+    }
+
+    fn extending(&self, bases: &[String]) -> impl Iterator<Item = Declared<'_>> + use<'_> {
+        let places: BTreeSet<_> =
+            bases.iter().filter_map(|base| self.by_base.get(base)).flatten().collect();
+        places.into_iter().map(|&place| self.declared(place))
     }
 
     /// The parts of a type.
@@ -135,7 +150,12 @@ impl Sources {
         if own.is_empty() { self.all(test) } else { own }
     }
 
-    pub(crate) fn all(&self, test: impl Fn(&Declaration) -> bool) -> Vec<Declared<'_>> {
+    /// The types that name any of these among their bases.
+    pub(crate) fn extending(&self, bases: &[String]) -> Vec<Declared<'_>> {
+        self.modules.iter().flat_map(|it| it.extending(bases)).collect()
+    }
+
+    fn all(&self, test: impl Fn(&Declaration) -> bool) -> Vec<Declared<'_>> {
         self.modules.iter().flat_map(|it| it.types()).filter(|it| test(it.declaration)).collect()
     }
 
