@@ -86,6 +86,8 @@ pub(crate) enum Op {
     /// Applies a decorator to a definition.
     Decorate(Box<Node>, Box<Node>),
     Await(Box<Node>),
+    /// Something that may give a promise, which nothing then waits for.
+    Dropped(Box<Node>),
     Yield(Box<Node>),
 
     Block(Vec<Node>),

@@ -321,7 +321,7 @@ impl<'a> Machine<'a> {
         for (index, statement) in statements.iter().enumerate().skip(first) {
             self.offer_shortcut(&visit, || Stop::Before(index));
             self.pass_milestone()?;
-            flow = self.statement(statement);
+            flow = self.eval(statement);
             let detour = self.paths.detour.take();
             if let (Err(_), Some(route)) = (&flow, detour) {
                 let rest = &statements[index + 1..];

@@ -74,6 +74,9 @@ pub(super) struct Frame {
     /// The frame that began the recursion of which this is a round, or itself.
     first: usize,
     failures: usize,
+    /// How many calls and sleeps the survey had met when it began.
+    calls: usize,
+    sleeps: usize,
     rounds: Rounds,
 }
 
@@ -219,6 +222,8 @@ impl Machine<'_> {
             caller: index.checked_sub(1),
             first: index,
             failures: self.failures(),
+            calls: self.survey.found.len(),
+            sleeps: self.survey.sleeps,
             rounds: Rounds::starting_at(self.event_count()),
         };
         let (mut callers, mut alike, mut earlier) = (0, 0, None);
@@ -238,6 +243,13 @@ impl Machine<'_> {
         if let Some((first, failures)) = earlier {
             if self.trial.is_none() && self.paths.asides == 0 {
                 self.survey.recursions.insert(at);
+                let Frame { calls, sleeps, .. } = self.frames[first];
+                if sleeps == self.survey.sleeps {
+                    let (frame, given) = (frame.clone(), arguments.clone());
+                    self.note_hasty_recursion(calls, &arguments, at, |m| {
+                        m.run_frame(frame, given, at)
+                    });
+                }
             }
             if self.failures() == failures || self.survey.recursions.contains(&at) {
                 arguments.values().for_each(|it| self.note_escape(it));
@@ -286,7 +298,7 @@ impl Machine<'_> {
         let outer = std::mem::replace(&mut self.here, inner);
         let outer_aside = std::mem::take(&mut self.paths.returned_aside);
         let (serial, failures) = (self.paths.serial, self.failures());
-        let first_call = self.survey.found.len();
+        let first_call = frame.calls;
         self.frames.push(frame);
 
         let ran =

@@ -117,6 +117,7 @@ impl Machine<'_> {
                 let promise = self.eval(promise)?;
                 self.settle(promise).map_err(Jump::Throw)
             }
+            Op::Dropped(work) => self.drop_promise(work),
             Op::Yield(item) => {
                 let item = self.eval(item)?;
                 if let Some(error) = self.thrown_in.take() {

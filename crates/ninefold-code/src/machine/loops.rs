@@ -4,7 +4,7 @@ use super::branches::Turn;
 use super::conditions::part_ways;
 use super::rounds::{Ending, Event, Rounds};
 use super::survey::OnSuccess;
-use super::{At, CallSet, Dialect, Flow, Jump, Key, Kind, Machine, Marks, Shape, Value};
+use super::{At, CallSet, Flow, Jump, Key, Kind, Machine, Marks, Shape, Value};
 use crate::ir::{Head, Loop, Name, Node};
 use crate::library;
 
@@ -231,7 +231,7 @@ impl Machine<'_> {
                 machine.note_read(&machine.lookup(name).cloned().into(), None);
             }
             machine.note_loop(running, found, &exits, verdict);
-            if machine.survey.sleeps == sleeps && machine.holds_reply(&carried, found) {
+            if machine.survey.sleeps == sleeps && machine.resends_reply(&carried, found) {
                 machine.note_hasty_loop(found, tested, &exits, running.at);
             }
             flow
@@ -257,9 +257,7 @@ impl Machine<'_> {
             && !self.survey.slept.contains(&running.at);
         // A loop that fetches items and works on them has new ones on each round.
         let fetched = match &running.sequence {
-            Some(Sequence::Items(any)) if matches!(self.dialect, Dialect::Go | Dialect::Rust) => {
-                any.marks.lineage.replies
-            }
+            Some(Sequence::Items(any)) => any.marks.lineage.replies,
             _ => CallSet::default(),
         };
         self.spend((self.survey.found.len() - first) * (1 + exits.len()));

@@ -199,6 +199,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn set_member(&mut self, target: &Value, name: &Name, value: Value) {
+        self.note_stored(name, &value);
         for option in target.options() {
             match &option.kind {
                 Kind::Object(id) => self.heap.set(*id, name.clone(), value.clone()),
@@ -220,6 +221,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn set_index(&mut self, target: &Value, key: &Value, value: Value) {
+        self.add_to_trail(key.marks.failed.then(|| key.key()));
         let is_list = self.heap.shaped(target, Shape::List).is_some();
         match (key.key().filter(|_| !is_list), target.object()) {
             (Some(name), _) => self.set_member(target, &name, value),

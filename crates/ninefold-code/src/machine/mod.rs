@@ -92,6 +92,8 @@ pub(crate) struct Machine<'a> {
     pub timer: Option<Value>,
     /// An error to throw at the next `yield`, as leaving a context manager does.
     pub thrown_in: Option<Value>,
+    /// The oldest promise that has been settled by hand within the current statement.
+    pub oldest_settled: Option<ObjectId>,
     pub steps_left: u64,
     files: modules::Files<'a>,
     /// The scope of each file that has been run.
@@ -157,6 +159,7 @@ impl<'a> Machine<'a> {
             invoked: false,
             timer: None,
             thrown_in: None,
+            oldest_settled: None,
             steps_left: 0,
             files: modules::Files::new(cache),
             loaded: Rc::default(),

@@ -42,6 +42,8 @@ pub(crate) struct Survey {
     /// How many calls had been found at the last sleep.
     pub(super) after_sleep: usize,
     pub(super) sleeps: usize,
+    /// Code is being run again only to see if it sleeps, so its calls are not listed.
+    pub(super) only_listens: bool,
     /// Recursive calls that are made when nothing fails, and so are not retries.
     pub(super) recursions: HashSet<At>,
     /// Checks that would have thrown on what the template shows, and are taken to pass.
@@ -66,6 +68,8 @@ pub(crate) struct Found {
     pub after_sleep: usize,
     /// If tests decide whether it is made, the calls whose replies they look at.
     pub condition: Option<CallSet>,
+    /// A field that it is sent is then set from its own reply.
+    pub(super) is_resent: bool,
     pub(super) key: Key,
     pub(super) route: Vec<Turn>,
     /// How many paths for failures lie on the route.
@@ -114,6 +118,9 @@ impl Machine<'_> {
             }
             return self.fail_if_tried(key);
         }
+        if self.survey.only_listens {
+            return None;
+        }
         let sent = self.whole_lineage(input);
         self.lose_replies(sent);
         let next = self.survey.found.len();
@@ -133,6 +140,7 @@ impl Machine<'_> {
                 condition,
                 at_start: !self.invoked,
                 uses: sent.replies,
+                is_resent: false,
                 key,
                 route: self.paths.route.clone(),
                 asides: self.paths.asides,

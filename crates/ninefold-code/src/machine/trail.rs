@@ -11,7 +11,7 @@ use std::mem::discriminant;
 
 use foldhash::quality::FixedState;
 
-use super::{Flow, Jump, Kind, Machine, Value};
+use super::{Flow, Jump, Kind, Machine, Shape};
 
 /// A hash of all that a trial had done by the start of a statement.
 pub(crate) type Milestone = u64;
@@ -65,14 +65,31 @@ impl Machine<'_> {
     /// Adds what a piece of code has given to the code around it.
     pub(super) fn add_flow_to_trail(&mut self, flow: &Flow) {
         let (Ok(value) | Err(Jump::Return(value) | Jump::Throw(value))) = flow else { return };
-        let scalar = match value.kind {
-            Kind::Bool(truth) => u64::from(truth),
-            Kind::Number(number) => number.to_bits(),
-            _ => 0,
-        };
-        self.add_to_trail((flow.is_ok(), discriminant(&value.kind), scalar, value.marks.failed));
-        if may_tell_fault(value) {
-            self.look_at_fault();
+        self.add_to_trail(flow.is_ok());
+        for option in value.options() {
+            let (inner, is_rejected) = match &option.kind {
+                Kind::Promise(settled) => match &**settled {
+                    Ok(inner) => (inner, false),
+                    Err(error) => (error, true),
+                },
+                _ => (option, false),
+            };
+            let marks = value.marks | inner.marks;
+            let holds_failure =
+                self.heap.shaped(inner, Shape::List).is_some_and(|it| it.marks().failed);
+            let is_marked =
+                marks.failed || marks.lineage.tells_of_failure || holds_failure || is_rejected;
+            // What the hash holds in full needs no closer look.
+            let whole = match inner.kind {
+                Kind::Unknown | Kind::Null => Some(0),
+                Kind::Bool(truth) => Some(u64::from(truth)),
+                Kind::Number(number) => Some(number.to_bits()),
+                _ => None,
+            };
+            self.add_to_trail((discriminant(&inner.kind), whole, is_marked, is_rejected));
+            if is_marked && whole.is_none() {
+                self.look_at_fault();
+            }
         }
     }
 
@@ -96,16 +113,5 @@ impl Machine<'_> {
         // Some models go on after a halt, until they find that no steps are left.
         trail.spare_steps = std::mem::take(&mut self.steps_left);
         Err(Jump::Halt)
-    }
-}
-
-/// Whether a value may hold more of the fault than the trail records of it.
-fn may_tell_fault(value: &Value) -> bool {
-    match &value.kind {
-        Kind::Unknown | Kind::Null | Kind::Bool(_) | Kind::Number(_) => false,
-        _ if value.marks.failed || value.marks.lineage.tells_of_failure => true,
-        Kind::Promise(settled) => settled.as_ref().as_ref().map_or(true, may_tell_fault),
-        Kind::OneOf(options) => options.iter().any(may_tell_fault),
-        _ => false,
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use foldhash::HashSet;
-use ninefold_model::{Symptom, Wrapper};
+use ninefold_model::{Client, Symptom, Wrapper};
 
 use super::rounds::Event;
 use super::second_tries::FailedCall;
@@ -108,6 +108,11 @@ impl Machine<'_> {
         // Paths that left earlier never made the call.
         self.paths.pending.clear();
         let fault = trial.fault;
+        // Where a failure comes as a reply, nothing marks the reply itself.
+        let is_http = matches!(trial.target.call.client, Client::Http { .. });
+        self.add_to_trail(
+            (is_http || fault.symptom == Symptom::CalleeFailed).then_some(fault.symptom as u8),
+        );
         self.look_at_fault();
         Some(fault)
     }

@@ -1,6 +1,6 @@
 //! The expressions of JavaScript and TypeScript.
 
-use super::{JavaScript, is_compiler_helper};
+use super::{JavaScript, dropped, is_compiler_helper};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
 use crate::ir::{Argument, CONSTRUCTOR, Call, Entry, Node, Op, Operator, Place};
 
@@ -178,7 +178,7 @@ impl<'t> JavaScript<'t> {
             "-" => at.binary(Operator::Subtract, at.node(Op::Number(0.0)), operand),
             "+" => at.builtin("Number", vec![operand]),
             "typeof" => at.builtin("%typeof", vec![operand]),
-            "void" => at.block(vec![operand, at.node(Op::Null)]),
+            "void" => at.block(vec![dropped(operand), at.node(Op::Null)]),
             "delete" => at.assign(operand, at.node(Op::Null)),
             _ => at.block(vec![operand, at.node(Op::Unknown)]),
         }

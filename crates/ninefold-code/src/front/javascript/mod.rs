@@ -67,6 +67,16 @@ fn is_compiler_helper(name: &str) -> bool {
     name.starts_with('_') && COMPILER_HELPERS.contains(&name)
 }
 
+/// An expression whose value is not used.
+fn dropped(node: Node) -> Node {
+    match &node.op {
+        Op::Call(call) if !matches!(call.callee.op, Op::Inherited(..)) => {
+            node.place.node(Op::Dropped(node.into()))
+        }
+        _ => node,
+    }
+}
+
 impl<'t> Lowering<'t> for JavaScript<'t> {
     fn progress(&mut self) -> &mut Progress<'t> {
         &mut self.progress
@@ -107,7 +117,8 @@ impl<'t> JavaScript<'t> {
                 }
                 self.sequence(statements, at)
             }
-            "expression_statement" | "else_clause" => self.optional(node.first_part(), at),
+            "expression_statement" => dropped(self.optional(node.first_part(), at)),
+            "else_clause" => self.optional(node.first_part(), at),
             "lexical_declaration" | "variable_declaration" => {
                 at.block(node.parts().into_iter().map(|part| self.declarator(part)).collect())
             }

@@ -19,6 +19,7 @@ impl Outcome {
 
     fn give(self, m: &mut Machine<'_>, result: Settled) -> Flow {
         let result = result.map_err(|error| m.blame(error));
+        m.oldest_settled = m.oldest_settled.into_iter().chain([self.0]).min();
         // A timer that rejects is a time limit, which work that takes no time never meets.
         let is_limit = m.timer.is_some() && result.as_ref().is_err_and(|error| !error.marks.failed);
         if !is_limit && m.heap.field(self.0, "value").is_none() && self.failure(m).is_none() {

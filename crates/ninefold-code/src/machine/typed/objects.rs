@@ -19,8 +19,11 @@ impl Machine<'_> {
         self.make(class, arguments.into(), at)
     }
 
-    pub(super) fn make(&mut self, class: &Value, given: Given, at: At) -> Flow {
+    pub(super) fn make(&mut self, class: &Value, mut given: Given, at: At) -> Flow {
         let Some(id) = class.object().filter(|&it| self.defined(it).is_some()) else {
+            for (value, hint) in given.arguments.positional.iter_mut().zip(&given.hints) {
+                *value = self.as_declared_client(value.clone(), hint.as_ref(), at)?;
+            }
             return self.call(class, Arguments { constructs: true, ..given.arguments }, at);
         };
         let instance = self.allocate(id);

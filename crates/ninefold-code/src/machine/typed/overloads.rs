@@ -241,27 +241,22 @@ impl Machine<'_> {
             function =
                 library::managed::annotated(self, function, &annotation.name, &settings?, place)?;
         }
-        let mut result = self.call(&function, arguments, at)?;
+        let result = self.call(&function, arguments, at)?;
         let hint = found.hint(self, method.returns.as_ref());
-        if let Some(client) = hint
-            .as_ref()
-            .filter(|it| is_lost(&result) && it.name.simple().starts_with(char::is_uppercase))
-        {
-            let class = self.type_of_foreign(client, at)?;
-            result = class
-                .chain()
-                .and_then(|it| library::managed::stand_in(self, it, at))
-                .unwrap_or(result);
-        }
-        Ok((result, hint))
+        Ok((self.as_declared_client(result, hint.as_ref(), at)?, hint))
     }
 
-    /// A declared type, if it may be a library's client. The project's own are not loaded for this.
-    fn type_of_foreign(&mut self, hint: &Hint, at: At) -> Flow {
-        match library::managed::may_be_client(hint.name.simple()) {
-            true => self.type_named(&hint.name.path, hint.scope, at),
-            false => Ok(Value::unknown()),
-        }
+    /// A value or, if it is lost and is declared to be a library's client, what stands in for one.
+    pub(super) fn as_declared_client(&mut self, value: Value, hint: Option<&Hint>, at: At) -> Flow {
+        // The project's own types are not loaded for this.
+        let is_named_so = |name: &str| {
+            name.starts_with(char::is_uppercase) && library::managed::may_be_client(name)
+        };
+        let Some(hint) = hint.filter(|it| is_lost(&value) && is_named_so(it.name.simple())) else {
+            return Ok(value);
+        };
+        let class = self.type_named(&hint.name.path, hint.scope, at)?;
+        Ok(class.chain().and_then(|it| library::managed::stand_in(self, it, at)).unwrap_or(value))
     }
 }
 

@@ -135,7 +135,7 @@ fn a_bundle_is_split_at_its_path_comments() {
 
     let by_hand =
         Sample::node(&[("fn/app.js", "// node_modules/b/lib/b.js\nexports.handler = 1;")]);
-    assert_eq!(by_hand.open().unwrap().entry.vendored, []);
+    assert_eq!(by_hand.open().unwrap().entry.vendored.len(), 0);
 }
 
 #[test]

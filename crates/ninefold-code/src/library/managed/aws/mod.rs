@@ -74,7 +74,9 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     if let Some(result) = facades::function(m, act)?.or_else(|| settings::function(m, act)) {
         return Ok(Some(result));
     }
-    let Some(class) = ClientClass::named(m, act.package, act.class) else { return Ok(None) };
+    let Some(class) = ClientClass::named(m, act.package, act.class) else {
+        return Ok(made_by_library(m, act));
+    };
     let builder = class.builder(m, act.at);
     Ok(Some(match (class.role, act.name) {
         (Role::Settings, "New") => part(m, settings::KIND, act.at),
@@ -99,6 +101,20 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         }
         _ => return Ok(None),
     }))
+}
+
+/// The client, or its builder, that an unread library's `defaultS3Client()` or the like gives.
+fn made_by_library(m: &mut Machine<'_>, act: &Act<'_>) -> Option<Value> {
+    let class =
+        ["Create", "Default", "Get", "New"].iter().find_map(|it| act.name.strip_prefix(it))?;
+    let class = Some(class)
+        .filter(|it| it.ends_with("Client") && m.is_java() && !act.package.contains("amazon"))?;
+    stand_in(
+        m,
+        &Chain::package(&format!("{} software.amazon.awssdk.services", super::GUESSED))
+            .member(class),
+        act.at,
+    )
 }
 
 fn build(m: &mut Machine<'_>, builder: &Value, at: At) -> Value {
@@ -152,7 +168,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
             return Ok(Some(get(m, receiver, "Client").unwrap_or_else(|| build(m, receiver, at))));
         }
         (BUILDER | settings::KIND, _) => return settings::method(m, act).map(Some),
-        (CLIENT, "Waiter") => return Ok(Some(receiver.clone())),
+        (CLIENT, "Waiter" | "Build") => return Ok(Some(receiver.clone())),
         (CLIENT, "Waiters") => return Ok(Some(recast(m, receiver, HELPERS))),
         (HELPERS, _) if m.is_java() => {
             let waiter = recast(m, receiver, WAITER);
