@@ -1,31 +1,6 @@
 //! No source makes the reader panic, overflow its stack or run for long.
 
-use proptest::prelude::*;
-use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed};
-
-use crate::handlers::{TABLES, cases};
 use crate::program::read;
-
-proptest! {
-    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..Config::default() })]
-
-    /// Replaces stretches of a real case with other stretches of it.
-    #[test]
-    fn mutated_source(table in 0..TABLES.len(), case: Index, edits in prop::collection::vec(any::<(Index, Index, u8, u8)>(), 1..4)) {
-        let mut files = case.get(&cases(TABLES[table])).files.clone();
-        let text = &mut files[0].1;
-        for (to, from, removed, copied) in edits {
-            let range = |start: Index, length: u8| {
-                let start = start.index(text.len() + 1);
-                start..text.len().min(start + usize::from(length % 32))
-            };
-            let (to, piece) = (range(to, removed), text[range(from, copied)].to_owned());
-            text.replace_range(to, &piece);
-        }
-        read(&files);
-    }
-}
 
 #[test]
 fn deep_nesting_is_cut_off() {

@@ -1,7 +1,7 @@
 //! Words what a handler's calls send and what the code does round them, for the tables' `=` lines.
 
 use ninefold_code::Reading;
-use ninefold_model::{Call, DuplicateGuard, Parameter, Provenance, Reply};
+use ninefold_model::{Call, DuplicateGuard, PackageVersion, Parameter, Provenance, Reply};
 use ninefold_syntax::Span;
 
 pub(crate) fn facts(reading: &Reading) -> Vec<String> {
@@ -13,7 +13,11 @@ pub(crate) fn facts(reading: &Reading) -> Vec<String> {
         let operation = call.operation.as_deref().unwrap_or("?");
         facts_of(call).into_iter().map(move |fact| format!("{operation} {fact}"))
     });
-    of_calls.chain([batch]).collect()
+    let packages = reading.packages.iter().map(|(name, version)| match version {
+        PackageVersion::Pinned(version, _) => format!("ships {name} {version}"),
+        PackageVersion::Range { lowest, .. } => format!("ships {name} from {lowest}"),
+    });
+    of_calls.chain(packages).chain([batch]).collect()
 }
 
 fn facts_of(call: &Call) -> Vec<String> {
@@ -26,6 +30,7 @@ fn facts_of(call: &Call) -> Vec<String> {
         either(conduct.only_logs_failure, "only logs", "does not only log"),
         either(conduct.is_waiter, "is a waiter", "is no waiter"),
         either(conduct.is_conditional, "is conditional", "is unconditional"),
+        either(conduct.repeated_at_once_by.is_some(), "is resent at once", "is not resent at once"),
         format!("follows {earlier:?}"),
         match &conduct.reply {
             _ if conduct.returns_reply => "reply escapes".to_owned(),

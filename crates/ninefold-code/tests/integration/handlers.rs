@@ -13,109 +13,38 @@ use crate::program::read;
 const FAULTS: [(Symptom, &str); 3] =
     [(Symptom::Error, "error"), (Symptom::Throttle, "throttle"), (Symptom::Timeout, "timeout")];
 
-pub(crate) const TABLES: [(&str, &str); 17] = [
-    ("app.py", include_str!("handlers/python-clients.txt")),
-    ("app.py", include_str!("handlers/python-failures.txt")),
-    ("app.ts", include_str!("handlers/javascript-clients.txt")),
-    ("app.ts", include_str!("handlers/javascript-failures.txt")),
-    ("app.py", include_str!("handlers/python-facts.txt")),
-    ("app.ts", include_str!("handlers/javascript-facts.txt")),
-    ("main.go", include_str!("handlers/go-clients.txt")),
-    ("main.go", include_str!("handlers/go-failures.txt")),
-    ("src/main.rs", include_str!("handlers/rust-clients.txt")),
-    ("src/main.rs", include_str!("handlers/rust-failures.txt")),
-    ("App.java", include_str!("handlers/java-clients.txt")),
-    ("App.java", include_str!("handlers/java-failures.txt")),
-    ("App.cs", include_str!("handlers/csharp-clients.txt")),
-    ("App.cs", include_str!("handlers/csharp-failures.txt")),
-    ("app.rb", include_str!("handlers/ruby-clients.txt")),
-    ("app.rb", include_str!("handlers/ruby-failures.txt")),
-    ("app.rb", include_str!("handlers/ruby-facts.txt")),
-];
-
-#[test]
-fn python_clients() {
-    check(TABLES[0]);
+/// Makes a test of each table, given its first file's name and its own.
+macro_rules! tables {
+    ($($test:ident: $entry:literal, $table:literal;)*) => {
+        pub(crate) const TABLES: &[(&str, &str)] = &[$(($entry, include_str!($table))),*];
+        $(
+            #[test]
+            fn $test() {
+                check(($entry, include_str!($table)));
+            }
+        )*
+    };
 }
 
-#[test]
-fn python_failures() {
-    check(TABLES[1]);
-}
-
-#[test]
-fn javascript_clients() {
-    check(TABLES[2]);
-}
-
-#[test]
-fn javascript_failures() {
-    check(TABLES[3]);
-}
-
-#[test]
-fn python_facts() {
-    check(TABLES[4]);
-}
-
-#[test]
-fn javascript_facts() {
-    check(TABLES[5]);
-}
-
-#[test]
-fn go_clients() {
-    check(TABLES[6]);
-}
-
-#[test]
-fn go_failures() {
-    check(TABLES[7]);
-}
-
-#[test]
-fn rust_clients() {
-    check(TABLES[8]);
-}
-
-#[test]
-fn rust_failures() {
-    check(TABLES[9]);
-}
-
-#[test]
-fn java_clients() {
-    check(TABLES[10]);
-}
-
-#[test]
-fn java_failures() {
-    check(TABLES[11]);
-}
-
-#[test]
-fn csharp_clients() {
-    check(TABLES[12]);
-}
-
-#[test]
-fn csharp_failures() {
-    check(TABLES[13]);
-}
-
-#[test]
-fn ruby_clients() {
-    check(TABLES[14]);
-}
-
-#[test]
-fn ruby_failures() {
-    check(TABLES[15]);
-}
-
-#[test]
-fn ruby_facts() {
-    check(TABLES[16]);
+tables! {
+    python_clients: "app.py", "handlers/python-clients.txt";
+    python_failures: "app.py", "handlers/python-failures.txt";
+    javascript_clients: "app.ts", "handlers/javascript-clients.txt";
+    javascript_failures: "app.ts", "handlers/javascript-failures.txt";
+    python_facts: "app.py", "handlers/python-facts.txt";
+    javascript_facts: "app.ts", "handlers/javascript-facts.txt";
+    go_clients: "main.go", "handlers/go-clients.txt";
+    go_failures: "main.go", "handlers/go-failures.txt";
+    rust_clients: "src/main.rs", "handlers/rust-clients.txt";
+    rust_failures: "src/main.rs", "handlers/rust-failures.txt";
+    java_clients: "App.java", "handlers/java-clients.txt";
+    java_failures: "App.java", "handlers/java-failures.txt";
+    csharp_clients: "App.cs", "handlers/csharp-clients.txt";
+    csharp_failures: "App.cs", "handlers/csharp-failures.txt";
+    ruby_clients: "app.rb", "handlers/ruby-clients.txt";
+    ruby_failures: "app.rb", "handlers/ruby-failures.txt";
+    ruby_facts: "app.rb", "handlers/ruby-facts.txt";
+    manifests: "app.py", "handlers/manifests.txt";
 }
 
 #[derive(Debug, Default)]
@@ -184,7 +113,7 @@ fn check(table: (&str, &str)) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-fn summary(call: &Call) -> String {
+pub(crate) fn summary(call: &Call) -> String {
     let named = [&call.service, &call.operation].map(|name| name.as_deref().unwrap_or("?"));
     let head: Vec<_> = named.into_iter().chain(call.resource.as_deref()).collect();
     let exit = |symptom| match call.exits[symptom] {
@@ -211,7 +140,7 @@ fn summary(call: &Call) -> String {
     [head.join(" ")].into_iter().chain(wrappers).chain([ending]).collect::<Vec<_>>().join(" | ")
 }
 
-fn details(call: &Call) -> Vec<String> {
+pub(crate) fn details(call: &Call) -> Vec<String> {
     let client = match &call.client {
         Client::Http { library, timeout } => {
             format!(

@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod facts;
+mod fuzz;
 mod gems;
 mod handlers;
 mod long_handlers;
+mod mutation;
 mod program;
