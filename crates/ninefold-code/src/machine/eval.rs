@@ -293,7 +293,8 @@ impl Machine<'_> {
                 if !self.is_python() || !matches!(object.shape, Shape::List | Shape::Record) {
                     return Some(true);
                 }
-                if object.fields.values().any(|field| matches!(field.kind, Kind::OneOf(_))) {
+                let mut fields = object.fields.values().take(Object::MOST_ITEMS);
+                if fields.any(|field| matches!(field.kind, Kind::OneOf(_))) {
                     return None;
                 }
                 let has_any =

@@ -224,8 +224,10 @@ impl Object {
     /// Any one of its items or fields.
     pub(crate) fn any_value(&self) -> Value {
         let filler = Lineage { is_filler: true, ..Lineage::NONE };
-        let rest = self.open.then(|| Value::unknown().descended(filler));
-        Value::any_of(self.items.iter().chain(self.fields.values()).cloned().chain(rest))
+        let rest = (self.open || self.fields.len() > Self::MOST_ITEMS)
+            .then(|| Value::unknown().descended(filler));
+        let fields = self.fields.values().take(Self::MOST_ITEMS);
+        Value::any_of(self.items.iter().chain(fields).cloned().chain(rest))
     }
 
     fn join(&mut self, other: &Self) {

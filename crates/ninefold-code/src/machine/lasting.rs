@@ -32,9 +32,13 @@ impl Machine<'_> {
         let mut replies = CallSet::default();
         let mut objects: Vec<_> = before.heap.ids().chain(self.loaded.values().copied()).collect();
         let mut values: Vec<_> = self.survey.cached.iter().collect();
-        let mut lasting = HashSet::default();
+        let (mut lasting, mut seen) = (HashSet::default(), HashSet::default());
         loop {
             while let Some(value) = values.pop() {
+                // Values share their parts, which would otherwise be visited once for each way to them.
+                if !seen.insert(std::ptr::from_ref(value)) {
+                    continue;
+                }
                 replies = replies | value.marks.lineage.replies;
                 match &value.kind {
                     Kind::Object(id) => objects.push(*id),

@@ -188,7 +188,11 @@ impl Machine<'_> {
                     Kind::Object(id) => {
                         let object = self.heap.get(*id);
                         if !matches!(object.shape, Shape::Scope | Shape::Class) {
-                            pending.extend(object.fields.values().chain(&object.items));
+                            // Only the last are reached.
+                            let (parts, first) =
+                                (object.fields.values().chain(&object.items), pending.len());
+                            pending.extend(parts.rev().take(MOST_PARTS));
+                            pending[first..].reverse();
                         }
                     }
                     _ => {}

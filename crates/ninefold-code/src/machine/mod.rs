@@ -229,6 +229,8 @@ impl<'a> Machine<'a> {
         let flow = run(self);
         self.depth -= 1;
         self.shallowest = self.shallowest.min(self.depth);
+        // Whatever is done with a text takes as long as it is.
+        self.spend(flow.as_ref().ok().and_then(Value::text).map_or(0, |text| text.len() / 256));
         if self.failures() > 0 {
             self.add_flow_to_trail(&flow);
         }

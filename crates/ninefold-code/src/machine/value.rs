@@ -177,8 +177,12 @@ impl Value {
         Kind::Promise(Rc::new(settled)).into()
     }
 
+    /// The first receiver that a function is bound to stays.
     pub(crate) fn bound(self, receiver: Option<Value>) -> Self {
-        Kind::Bound(Rc::new((self, receiver))).into()
+        match self.kind {
+            Kind::Bound(_) => self.kind.into(),
+            _ => Kind::Bound(Rc::new((self, receiver))).into(),
+        }
     }
 
     pub(crate) fn marked(mut self, marks: Marks) -> Self {

@@ -1,5 +1,7 @@
 //! No source makes the reader panic, overflow its stack or run for long.
 
+use ninefold_code::Reading;
+
 use crate::program::read;
 
 #[test]
@@ -70,4 +72,61 @@ fn imports_in_a_circle_end() {
     let main = "fn main() { lambda_runtime::run(|_| { a(); reqwest::get(missing::URL) }) }";
     let reading = read(&[("src/main.rs", format!("{globs}{modules}{main}"))]);
     assert_eq!(reading.calls.map(|calls| calls.len()), Some(1));
+}
+
+/// Python in which a statement is run until the budget is spent.
+fn endlessly(start: &str, statement: &str) -> Reading {
+    let levels = (0..40).map(|n| format!("def f{n}():\n    f{0}()\n    f{0}()\n", n + 1));
+    let levels: String = levels.collect();
+    read(&[(
+        "app.py",
+        format!("{start}\n{levels}def f40():\n    {statement}\ndef handler(e, c):\n    f0()\n"),
+    )])
+}
+
+#[test]
+fn large_data_costs_no_more_than_the_budget() {
+    let entries: String = (0..20_000).map(|n| format!("'k{n}': {n}, ")).collect();
+    let start = format!("table = {{'a': {{{entries}}}}}\ntext = '{}'", "ab".repeat(200_000));
+    let reading = endlessly(&start, "if table['a']: use(table, text.upper())");
+    assert!(reading.gaps[0].reason.contains("too large"));
+}
+
+#[test]
+fn values_that_share_parts_are_walked_once() {
+    let doubled = "let x = if c() { Ok(x) } else { Ok(x) };".repeat(60);
+    let main =
+        format!("fn main() {{ let x = 1; {doubled} lambda_runtime::run(|_| reqwest::get(x)) }}");
+    assert_eq!(read(&[("src/main.rs", main)]).calls.map(|calls| calls.len()), Some(1));
+}
+
+#[test]
+fn a_function_that_is_bound_again_keeps_its_receiver() {
+    let again = "get = get.bind({ url: 'second' });".repeat(1_000);
+    let source = format!(
+        "let get = function () {{ return fetch(this.url); }}.bind({{ url: 'first' }});{again}exports.handler = get;"
+    );
+    let calls = read(&[("app.js", source)]).calls.unwrap_or_default();
+    assert_eq!(calls[0].resource.as_deref(), Some("first"));
+}
+
+#[test]
+fn namespaces_do_not_grow_without_end() {
+    let source = format!(
+        "namespace Shop {{ class App {{ void Handle() {{}} }} }}\n{}",
+        "namespace abc;\n".repeat(20_000)
+    );
+    assert_eq!(read(&[("App.cs", source)]).calls, Some(Vec::new()));
+}
+
+#[test]
+fn a_huge_file_is_refused_unless_it_is_mostly_packages() {
+    let (code, handler) =
+        ("function f() {}\n".repeat(300_000), "exports.handler = () => fetch('a');");
+    let refused = read(&[("app.js", format!("{code}{handler}"))]);
+    assert!(
+        refused.gaps[0].reason.ends_with("app.js has over 4 MiB of code, the limit for one file")
+    );
+    let bundle = format!("// node_modules/big/index.js\n{code}// src/app.ts\n{handler}");
+    assert_eq!(read(&[("app.js", bundle)]).calls.map(|calls| calls.len()), Some(1));
 }

@@ -4,6 +4,9 @@ use super::{Go, with_error};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::{Head, Node, Op, Place};
 
+/// The bytes that are searched for a `goto`, which for every label would take quadratic time.
+const FURTHEST_JUMP: usize = 16_384;
+
 /// A call that the loop after it makes again for as long as it fails.
 pub(super) struct FirstTry<'t> {
     pub(super) lowered: Node,
@@ -44,7 +47,7 @@ impl<'t> Go<'t> {
         statement.kind() == "labeled_statement" && {
             let jump = format!("goto {}", self.progress.field_text(statement, "label"));
             let rest = self.progress.source.get(statement.start_byte()..block.end as usize);
-            rest.is_some_and(|rest| rest.contains(&jump))
+            rest.is_some_and(|rest| rest[..rest.floor_char_boundary(FURTHEST_JUMP)].contains(&jump))
         }
     }
 

@@ -12,6 +12,9 @@ use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
 use crate::ir::types::{TypeName, Typed, Unit};
 use crate::ir::{Label, Name, Node, Op, Place};
 
+/// Each part of a namespace's name is a namespace to search, whose name holds all before it.
+const MOST_NAME_PARTS: usize = 32;
+
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str, is_java: bool) -> Node {
     let mut lowering = Managed {
         progress: Progress::new(source),
@@ -118,8 +121,9 @@ impl<'t> Managed<'t> {
                     if self.progress.descend() =>
                 {
                     let outer = self.owner.clone();
+                    let room = MOST_NAME_PARTS.saturating_sub(outer.matches('.').count());
                     for segment in
-                        self.name_of(part).split('.').filter(|it| !it.is_empty()).take(32)
+                        self.name_of(part).split('.').filter(|it| !it.is_empty()).take(room)
                     {
                         unit.packages.insert(0, format!("{}{segment}", self.owner));
                         self.owner = format!("{}{segment}.", self.owner);

@@ -3,6 +3,8 @@
 mod definitions;
 mod expressions;
 
+use foldhash::HashSet;
+
 use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
 use crate::ir::{Handler, Head, Loop, Node, Op, Operator, Place, Try};
 
@@ -19,7 +21,7 @@ struct Python<'t> {
 #[derive(Default)]
 struct FunctionState<'t> {
     /// Names declared `global` or `nonlocal`.
-    outer_names: Vec<&'t str>,
+    outer_names: HashSet<&'t str>,
     first_parameter: &'t str,
     yields: bool,
 }

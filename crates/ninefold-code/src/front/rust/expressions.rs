@@ -158,8 +158,8 @@ impl<'t> Rust<'t> {
             return at.builtin("%construct", [callee].into_iter().chain(arguments).collect());
         }
         // The future must not run until its time limit is known.
-        let is_limit = path.ends_with("time::timeout")
-            || (&*path == "timeout" && !self.progress.source.contains("fn timeout("));
+        let is_limit =
+            path.ends_with("time::timeout") || (&*path == "timeout" && !self.state.defines_timeout);
         if let Some(future) = arguments.pop_if(|_| is_limit) {
             arguments.push(future.place.thunk(future));
         }

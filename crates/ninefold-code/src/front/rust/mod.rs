@@ -15,7 +15,8 @@ use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
 use crate::ir::{Head, Label, Node, Op, Operator};
 
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
-    Rust { progress: Progress::new(source), state: State::default() }.module(root)
+    let state = State { defines_timeout: source.contains("fn timeout("), ..State::default() };
+    Rust { progress: Progress::new(source), state }.module(root)
 }
 
 struct Rust<'t> {
@@ -34,6 +35,8 @@ struct State {
     folder: String,
     labels: HashMap<String, Label>,
     macro_depth: usize,
+    /// The file's `timeout` is its own, and not tokio's.
+    defines_timeout: bool,
 }
 
 /// What is known of the function being lowered.

@@ -6,6 +6,9 @@ use camino::Utf8PathBuf;
 /// Annotations on a method that makes something for a container to inject.
 pub(crate) const FACTORIES: [&str; 3] = ["Bean", "Produces", "Provides"];
 
+/// Each type holds a copy of the name of its package.
+const LONGEST_PACKAGE: usize = 1024;
+
 #[derive(Default)]
 pub(crate) struct Outline {
     pub path: Utf8PathBuf,
@@ -41,7 +44,11 @@ impl Outline {
             match (word, depth) {
                 ("{" | ";", 0) => {
                     let named = before.iter().position(|it| matches!(*it, "package" | "namespace"));
-                    let outer = packages.last().cloned().unwrap_or_default();
+                    let outer = packages
+                        .last()
+                        .filter(|it| it.len() <= LONGEST_PACKAGE)
+                        .cloned()
+                        .unwrap_or_default();
                     if let Some(at) = named {
                         let dot = if outer.is_empty() { "" } else { "." };
                         packages.push(format!("{outer}{dot}{}", before[at + 1..].concat()));
