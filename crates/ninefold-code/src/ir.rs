@@ -1,5 +1,6 @@
 //! The small form that every language is lowered to. Statements and expressions are one type.
 
+pub(crate) mod ruby;
 pub(crate) mod types;
 
 use std::sync::Arc;
@@ -272,66 +273,4 @@ pub(crate) struct Handler {
     pub body: Node,
     /// The line that opens the handler.
     pub place: Place,
-}
-
-/// Shorthand for the nodes that front ends make up.
-impl Place {
-    pub(crate) fn node(self, op: Op) -> Node {
-        Node { op, place: self }
-    }
-
-    /// A variable that no program can name.
-    pub(crate) fn temporary(self) -> Name {
-        format!("%{}-{}", self.start, self.end).into()
-    }
-
-    pub(crate) fn name(self, name: &str) -> Node {
-        self.node(Op::Name(name.into()))
-    }
-
-    pub(crate) fn text(self, text: &str) -> Node {
-        self.node(Op::Text(text.into()))
-    }
-
-    pub(crate) fn member(self, object: Node, name: &str) -> Node {
-        self.node(Op::Member(object.into(), name.into()))
-    }
-
-    pub(crate) fn index(self, object: Node, key: Node) -> Node {
-        self.node(Op::Index(object.into(), key.into()))
-    }
-
-    pub(crate) fn declare(self, name: &str, value: Node) -> Node {
-        self.node(Op::Declare(name.into(), value.into()))
-    }
-
-    pub(crate) fn assign(self, target: Node, value: Node) -> Node {
-        self.node(Op::Assign(target.into(), value.into()))
-    }
-
-    pub(crate) fn binary(self, operator: Operator, left: Node, right: Node) -> Node {
-        self.node(Op::Binary(operator, left.into(), right.into()))
-    }
-
-    pub(crate) fn not(self, operand: Node) -> Node {
-        self.node(Op::Not(operand.into()))
-    }
-
-    pub(crate) fn call(self, callee: Node, arguments: Vec<Argument>) -> Node {
-        self.node(Op::Call(Box::new(Call { callee, arguments, constructs: false })))
-    }
-
-    pub(crate) fn builtin(self, name: &str, arguments: Vec<Node>) -> Node {
-        let arguments = arguments.into_iter().map(Argument::Plain).collect();
-        self.call(self.node(Op::Builtin(name.into())), arguments)
-    }
-
-    pub(crate) fn block(self, nodes: Vec<Node>) -> Node {
-        self.node(Op::Block(nodes))
-    }
-
-    pub(crate) fn branch(self, test: Node, then: Node, otherwise: Option<Node>) -> Node {
-        let otherwise = otherwise.unwrap_or(self.node(Op::Null));
-        self.node(Op::If(Box::new([test, then, otherwise])))
-    }
 }

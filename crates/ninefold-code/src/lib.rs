@@ -5,13 +5,13 @@
 //! drives the machine: one run to find the calls, then runs in which each of them fails.
 
 mod analysis;
+mod case;
 mod catalog;
 mod front;
 mod ir;
 mod library;
 mod machine;
 mod project;
-mod versions;
 
 use std::collections::BTreeMap;
 

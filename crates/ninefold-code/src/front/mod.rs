@@ -13,32 +13,44 @@ mod syntax;
 
 use std::ops::ControlFlow;
 
-use tree_sitter::{ParseOptions, ParseState, Parser};
+use tree_sitter::{Language as Grammar, ParseOptions, ParseState, Parser};
 
-use crate::ir::{Module, Op, Place};
+use crate::ir::{Module, Node, Op, Place};
 use crate::project::{Language, ModuleFile};
 use syntax::{Syntax, SyntaxExt};
+
+type Lower = for<'t> fn(Syntax<'t>, &'t str) -> Node;
+
+fn front_end(language: Language) -> (Grammar, Lower) {
+    let (grammar, lower): (_, Lower) = match language {
+        Language::Python => (tree_sitter_python::LANGUAGE, python::lower),
+        Language::Ruby => (tree_sitter_ruby::LANGUAGE, ruby::lower),
+        Language::Java => {
+            (tree_sitter_java::LANGUAGE, |root, text| managed::lower(root, text, true))
+        }
+        Language::CSharp => {
+            (tree_sitter_c_sharp::LANGUAGE, |root, text| managed::lower(root, text, false))
+        }
+        Language::Go => (tree_sitter_go::LANGUAGE, go::lower),
+        Language::Rust => (tree_sitter_rust::LANGUAGE, rust::lower),
+        Language::JavaScript => (tree_sitter_javascript::LANGUAGE, javascript::lower),
+        Language::TypeScript => (tree_sitter_typescript::LANGUAGE_TYPESCRIPT, javascript::lower),
+        Language::Tsx => (tree_sitter_typescript::LANGUAGE_TSX, javascript::lower),
+    };
+    (grammar.into(), lower)
+}
 
 /// Lowers as much of a file as parses.
 pub(crate) fn lower(file: &ModuleFile) -> Module {
     let text = file.source.text();
-    let Some(tree) = parse(file) else {
+    let (grammar, lower) = front_end(file.language);
+    let Some(tree) = parse(file, &grammar) else {
         let start = Place { start: 0, end: 0 };
         let body = start.node(Op::Unknown);
         return Module { body, vendored: Default::default(), syntax_error: Some(start) };
     };
     let root = tree.root_node();
-    let body = match file.language {
-        Language::Python => python::lower(root, text),
-        Language::Ruby => ruby::lower(root, text),
-        Language::Java => managed::lower(root, text, true),
-        Language::CSharp => managed::lower(root, text, false),
-        Language::Go => go::lower(root, text),
-        Language::Rust => rust::lower(root, text),
-        Language::JavaScript | Language::TypeScript | Language::Tsx => {
-            javascript::lower(root, text)
-        }
-    };
+    let body = lower(root, text);
     // Go's grammar wants a line end after a last declaration, and the language does not.
     let is_unended = |error: &Place| {
         file.language == Language::Go
@@ -50,20 +62,9 @@ pub(crate) fn lower(file: &ModuleFile) -> Module {
     Module { body, vendored: bundle::vendored_names(file), syntax_error }
 }
 
-fn parse(file: &ModuleFile) -> Option<tree_sitter::Tree> {
-    let grammar = match file.language {
-        Language::Python => tree_sitter_python::LANGUAGE,
-        Language::Ruby => tree_sitter_ruby::LANGUAGE,
-        Language::Java => tree_sitter_java::LANGUAGE,
-        Language::CSharp => tree_sitter_c_sharp::LANGUAGE,
-        Language::Go => tree_sitter_go::LANGUAGE,
-        Language::Rust => tree_sitter_rust::LANGUAGE,
-        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
-        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-    };
+fn parse(file: &ModuleFile, grammar: &Grammar) -> Option<tree_sitter::Tree> {
     let mut parser = Parser::new();
-    parser.set_language(&grammar.into()).ok()?;
+    parser.set_language(grammar).ok()?;
     if !file.vendored.is_empty() {
         parser.set_included_ranges(&bundle::own_ranges(file)).ok()?;
     }

@@ -1,7 +1,5 @@
 //! What the front ends share: reading tree-sitter's nodes, and the state of a lowering.
 
-use std::sync::Arc;
-
 use crate::ir::{Fails, Function, Label, Name, Node, Op, Operator, Parameter, Place, Receiver};
 
 pub(super) type Syntax<'t> = tree_sitter::Node<'t>;
@@ -87,7 +85,7 @@ pub(super) trait Lowering<'t> {
     }
 
     fn optional(&mut self, node: Option<Syntax<'t>>, at: Place) -> Node {
-        node.map_or(at.node(Op::Null), |node| self.lower(node))
+        node.map_or(at.null(), |node| self.lower(node))
     }
 
     fn child(&mut self, node: Syntax<'t>, field: &str) -> Node {
@@ -132,16 +130,11 @@ impl<'t> Progress<'t> {
         fails: Fails,
         at: Place,
     ) -> Node {
-        at.node(Op::Function(Arc::new(Function {
+        at.function(Function {
             name: name.map(|name| self.text(name).into()),
-            parameters,
-            body,
-            receiver,
-            is_async: false,
-            is_generator: false,
             fails,
-            place: name.map_or(at, SyntaxExt::place),
-        })))
+            ..Function::plain(parameters, body, receiver, name.map_or(at, SyntaxExt::place))
+        })
     }
 
     /// Goes one level down, if the limit allows. Pair with [`Self::ascend`].

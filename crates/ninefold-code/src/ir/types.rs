@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Argument, Function, Name, Node, Op, Place};
+use super::{Argument, Function, Name, Node, Place};
 
 /// The methods that give a type's fields their first values.
 pub(crate) const INSTANCE_FIELDS: &str = "%instance fields";
@@ -147,21 +147,5 @@ impl TypeName {
 impl Method {
     pub(crate) fn has_annotation(&self, names: &[&str]) -> bool {
         self.annotations.iter().any(|it| names.contains(&&*it.name))
-    }
-}
-
-impl Place {
-    pub(crate) fn typed(self, typed: Typed) -> Node {
-        self.node(Op::Typed(Box::new(typed)))
-    }
-
-    pub(crate) fn invoke(self, target: Target, name: &str, arguments: Vec<Node>) -> Node {
-        let arguments = arguments.into_iter().map(Argument::Plain).collect();
-        self.typed(Typed::Invoke(Invocation {
-            target,
-            name: name.into(),
-            types: Vec::new(),
-            arguments,
-        }))
     }
 }

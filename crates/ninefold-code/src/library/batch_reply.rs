@@ -14,7 +14,7 @@ type Flaw = Option<String>;
 pub(super) fn sound(m: &mut Machine<'_>, at: At) -> Value {
     let item = m.heap.record([(IDENTIFIER, Value::unknown())], false);
     let list = m.heap.list(vec![item], true);
-    Value { origin: Some(at), ..m.heap.record([(LIST, list)], false) }
+    m.heap.record([(LIST, list)], false).written_at(at)
 }
 
 /// Notes where a list of failed items is turned into JSON, which hides what it is.

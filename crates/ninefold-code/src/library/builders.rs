@@ -1,8 +1,8 @@
 //! Requests that are put together by setters, and replies that are read by getters. Both are
 //! records whose fields are in Pascal case, however the language spells the methods.
 
-use super::aws::pascal_case;
 use super::{Answer, Method};
+use crate::case::pascal_case;
 use crate::machine::{Arguments, At, Flow, Jump, Machine, Shape, Value};
 
 /// The field that marks a builder, and holds the name of what it builds.
@@ -10,7 +10,17 @@ const BUILDS: &str = "%builds";
 
 /// A builder with nothing set.
 pub(super) fn builder(m: &mut Machine<'_>, class: &str, at: At) -> Value {
-    Value { origin: Some(at), ..m.heap.record([(BUILDS, class.into())], false) }
+    builder_with(m, class, &[], at)
+}
+
+/// A builder with some fields set.
+pub(super) fn builder_with(
+    m: &mut Machine<'_>,
+    class: &str,
+    fields: &[(&str, Value)],
+    at: At,
+) -> Value {
+    m.heap.record(fields.iter().cloned().chain([(BUILDS, class.into())]), false).written_at(at)
 }
 
 /// The name of what a value builds, if it is a builder or was built by one.
@@ -39,7 +49,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     match (call.arguments.positional.as_slice(), name.as_str()) {
         ([], "Build") => {}
         ([], "Clone" | "ToBuilder") => {
-            return Ok(Some(receiver.derive(m.heap.add(m.heap.get(id).clone()))));
+            return Ok(Some(receiver.derive(m.heap.copy(id))));
         }
         ([], _) => return get(m, receiver, call.name, at).map(Some),
         ([key, value], _) if key.wording().is_some() || key.is_unknown() => {

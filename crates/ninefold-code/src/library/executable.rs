@@ -1,11 +1,8 @@
 //! Programs whose `main` hands Lambda its handler, and what Go's and Rust's libraries share.
 
-use super::Use;
-use super::structs::field;
 use crate::ir::CONTEXT_PARAMETER;
 use crate::machine::{
-    Arguments, At, BUILTIN, Chain, Flow, Jump, Kind, Machine, Marks, ObjectId, RUN_TIME_PART,
-    Source, Value,
+    Arguments, At, Flow, Jump, Kind, Machine, Marks, ObjectId, RUN_TIME_PART, Source, Value,
 };
 
 const HANDLER: &str = "%handler";
@@ -41,7 +38,7 @@ pub(super) fn set_handler(m: &mut Machine<'_>, handler: Value) {
 
 /// Something that a model has kept for the whole program.
 pub(super) fn kept(m: &Machine<'_>, name: &str) -> Option<Value> {
-    field(m, &ObjectId::PACKAGE_STATE.into(), name)
+    m.field_of(&ObjectId::PACKAGE_STATE.into(), name)
 }
 
 /// Runs something while the program has a value under a name.
@@ -73,7 +70,7 @@ pub(super) fn run_routes(m: &mut Machine<'_>, at: At) -> Flow {
         if m.settle(response).is_err() {
             m.note_caught(at);
         }
-        Ok(Value::unknown().marked(Marks { failed: m.failures() > failures, ..Marks::default() }))
+        Ok(Value::unknown().marked(Marks::failed_if(m.failures() > failures)))
     })
 }
 
@@ -91,15 +88,6 @@ pub(super) fn arguments_for(function: &Value, context: Value) -> Arguments {
         parameters
             .map(|it| if it.name.ends_with(CONTEXT_PARAMETER) { context.clone() } else { event() }),
     )
-}
-
-/// When the function is stopped, on the clock that starts with the run.
-pub(super) fn deadline(m: &Machine<'_>, per_second: f64) -> Value {
-    Kind::Clock {
-        ticks: m.function.timeout_or_default().value.as_secs_f64() * per_second,
-        per_second,
-    }
-    .into()
 }
 
 pub(super) fn now(m: &mut Machine<'_>, per_second: f64, at: At) -> Value {
@@ -128,23 +116,4 @@ pub(super) fn computed<'v>(m: &Machine<'_>, values: impl IntoIterator<Item = &'v
     let mut result = converted(m, values);
     result.marks = result.marks.blurred();
     result
-}
-
-/// Calls one of the built-ins that the languages share.
-pub(super) fn shared(
-    m: &mut Machine<'_>,
-    path: &str,
-    given: impl IntoIterator<Item = Value>,
-    at: At,
-) -> Flow {
-    let builtin = path.split('.').fold(Chain::package(BUILTIN), |chain, name| chain.member(name));
-    m.call(&builtin.into(), Arguments::of(given), at)
-}
-
-/// Lists a package whose requests or retries are not modelled.
-pub(super) fn note_uncounted(m: &mut Machine<'_>, call: &Use<'_>) {
-    m.not_followed(
-        call.at,
-        format!("it uses `{}`, whose calls and retries are not counted", call.package()),
-    );
 }

@@ -1,7 +1,6 @@
 //! Powertools' idempotency utility and ninefold-idempotency, which skip work that they have seen.
 
 use super::executable::converted;
-use super::structs::field;
 use super::{Answer, Use, batch_reply};
 use crate::machine::{Arguments, At, Chain, Flow, Machine, Source, Value};
 
@@ -45,7 +44,7 @@ pub(super) fn call_in_rust(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let run = move |m: &mut Machine<'_>, work: &Value, given: Value| -> Flow {
         let key = m.call(
             &key_of,
-            Arguments::of([field(m, &given, "Payload").unwrap_or_else(event)]),
+            Arguments::of([m.field_of(&given, "Payload").unwrap_or_else(event)]),
             at,
         )?;
         let claim = claim(m, &key);

@@ -4,6 +4,7 @@
 mod aws;
 pub(crate) mod batch_reply;
 mod builders;
+mod context;
 mod executable;
 mod frameworks;
 mod go;
@@ -14,14 +15,14 @@ pub(crate) mod managed;
 mod packages;
 mod provenance;
 mod retry;
-pub(crate) mod ruby;
+mod ruby;
 mod rust;
 mod scripts;
 mod sent;
 mod settings;
 mod structs;
 
-pub(crate) use aws::{camel_case, item_of, pascal_case};
+pub(crate) use aws::item_of;
 pub(crate) use language::{
     Outcome, between, call_method, error_classes, is_error_class, names_class,
 };
@@ -73,15 +74,35 @@ pub(crate) struct Support {
     pub missing: fn(&mut Machine<'_>, &Value, &str, At) -> Answer,
     /// The value of an import that is not the project's own.
     pub package: fn(&mut Machine<'_>, &str) -> Value,
+    /// An error class that the program does not define, and then its ancestors.
+    error_classes: fn(&str) -> Vec<&str>,
+    /// How many of the units in which HTTP clients are given timeouts make a second.
+    timeout_per_second: f64,
     /// Does what the runtime does with the loaded module before any event. Returns the handler.
     pub start: fn(&mut Machine<'_>, Value, At) -> Flow,
     /// Calls the handler as Lambda does, and returns what Lambda sees.
     pub invoke: fn(&mut Machine<'_>, &Value, At) -> Flow,
 }
 
+impl Support {
+    /// What a row has unless it says otherwise.
+    const BARE: Self = Self {
+        models: &[],
+        method: |_, _| Ok(None),
+        member: |_, _, _| None,
+        missing: |_, _, _, _| Ok(None),
+        package: |_, _| Value::unknown(),
+        error_classes: |name| vec![name],
+        timeout_per_second: 1000.0,
+        start: |_, module, _| Ok(module),
+        invoke: |m, handler, at| m.call(handler, Arguments::starting([]), at),
+    };
+}
+
 pub(crate) fn support(m: &Machine<'_>) -> &'static Support {
     match m.dialect {
-        Dialect::Python | Dialect::JavaScript => &scripts::SUPPORT,
+        Dialect::Python => &scripts::PYTHON,
+        Dialect::JavaScript => &scripts::JAVASCRIPT,
         Dialect::Ruby => &ruby::SUPPORT,
         Dialect::Java | Dialect::CSharp => &managed::SUPPORT,
         Dialect::Go => &go::SUPPORT,
@@ -112,7 +133,7 @@ pub(crate) fn call_foreign(
     arguments: Arguments,
     at: At,
 ) -> Flow {
-    let marks = Marks { failed: arguments.marks().failed, ..Marks::default() };
+    let marks = Marks::failed_if(arguments.marks().failed);
     let state = m.heap.scope(None);
     let chain = callee.called(Made { arguments: arguments.clone(), at, state });
     let call = Use { callee, chain: &chain, arguments: &arguments, at };
@@ -121,11 +142,9 @@ pub(crate) fn call_foreign(
     if let Some(function) = call.function().filter(|_| packages::memoizes(&chain)) {
         m.note_memoized(function);
     }
-    for model in support(m).models {
-        if let Some(result) = model(m, &call)? {
-            let result = outside.modelled(m, result);
-            return Ok(provenance::drawn(m, &call, result));
-        }
+    if let Some(result) = ask(m, support(m).models, &call)? {
+        let result = outside.modelled(m, result);
+        return Ok(provenance::drawn(m, &call, result));
     }
     if !provenance::is_logging(&chain) {
         m.note_outside_call(&arguments);
@@ -222,4 +241,29 @@ pub(crate) fn is_thing(chain: &Chain) -> bool {
     let constructs = chain.made().is_some_and(|made| made.arguments.constructs);
     let is_class = chain.name().starts_with(char::is_uppercase) && chain.made().is_some();
     constructs || is_class || chain.steps.is_empty() || aws::is_sdk(chain) || http::is_client(chain)
+}
+
+/// The answer of the first model that has one.
+fn ask<Question>(
+    m: &mut Machine<'_>,
+    models: &[impl Fn(&mut Machine<'_>, &Question) -> Answer],
+    question: &Question,
+) -> Answer {
+    for model in models {
+        if let Some(result) = model(m, question)? {
+            return Ok(Some(result));
+        }
+    }
+    Ok(None)
+}
+
+/// Calls one of the built-ins that the languages share.
+fn standard(
+    m: &mut Machine<'_>,
+    path: &str,
+    given: impl IntoIterator<Item = Value>,
+    at: At,
+) -> Flow {
+    let builtin = path.split('.').fold(Chain::package(BUILTIN), |chain, name| chain.member(name));
+    m.call(&builtin.into(), Arguments::of(given), at)
 }

@@ -154,14 +154,11 @@ pub(super) fn note_unmodelled(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     };
     let is_idempotency_store = call.name().ends_with("PersistenceLayer");
     if NETWORK_CLIENTS.iter().any(is_listed) || (package == "http" && call.name() == "putrequest") {
-        m.not_followed(
-            call.at,
-            format!("it uses `{package}`, whose calls and retries are not counted"),
-        );
+        m.note_uncounted(call.at, package);
     } else if is_idempotency_store {
         m.not_followed(call.at, "the calls that Powertools makes for idempotency are not counted");
     } else if call.chain.calls().count() > 1 && !super::aws::is_sdk(call.chain) {
-        super::aws::note_api_call(m, call.name(), call.arguments, call.at);
+        super::aws::boto3::note_api_call(m, call.name(), call.arguments, call.at);
     }
     Ok(None)
 }

@@ -1,6 +1,7 @@
 //! What code that is never read does to the lineage of the values that it is given.
 
 use super::Use;
+use crate::case::camel_case;
 use crate::machine::{Arguments, BUILTIN, Chain, EventBucket, Lineage, Machine, Source, Value};
 
 /// Functions and members whose result differs whenever what they are given does.
@@ -91,7 +92,7 @@ pub(crate) fn member_lineage(m: &Machine<'_>, whole: Lineage, name: &str) -> Lin
         return whole;
     }
     let is_capitalised = whole.source == Source::Event && !(m.is_python() || m.is_javascript());
-    let name = if is_capitalised { &super::camel_case(name) } else { name };
+    let name = if is_capitalised { &camel_case(name) } else { name };
     let names_item = whole.source == Source::Event && ITEM_NAMES.contains(&name);
     let bucket = match (whole.source, whole.bucket, name) {
         (Source::Event, _, "bucket") => EventBucket::Record,

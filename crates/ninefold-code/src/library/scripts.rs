@@ -1,25 +1,46 @@
 //! How Python and JavaScript are run.
 
 use super::{Outcome, Support, aws, frameworks, http, idempotency, language, packages, retry};
+use crate::library::context::{deadline, function_name};
 use crate::machine::{Arguments, At, Flow, Jump, Kind, Machine, Source, Value};
 
-pub(super) static SUPPORT: Support = Support {
+pub(super) static PYTHON: Support = Support {
     models: &[
-        aws::call,
-        http::call,
-        retry::call,
+        aws::parameters::call,
+        aws::boto3::call,
+        http::python::call,
+        retry::durable::call,
+        retry::python::call,
         idempotency::call,
         frameworks::call,
         language::call,
         packages::note_unmodelled,
     ],
-    method: aws::call_on_unknown_client,
-    member: |_, _, _| None,
-    missing: |_, _, _, _| Ok(None),
-    package: packages::package,
-    start: exported,
-    invoke,
+    method: aws::boto3::call_on_unknown_client,
+    error_classes: language::python_error_classes,
+    timeout_per_second: 1.0,
+    ..SHARED
 };
+
+pub(super) static JAVASCRIPT: Support = Support {
+    models: &[
+        aws::parameters::call,
+        aws::javascript::call,
+        http::javascript::call,
+        retry::durable::call,
+        retry::javascript::call,
+        idempotency::call,
+        frameworks::call,
+        language::call,
+        packages::note_unmodelled,
+    ],
+    method: aws::javascript::call_on_unknown_client,
+    error_classes: |name| vec![name, "Error"],
+    ..SHARED
+};
+
+const SHARED: Support =
+    Support { package: packages::package, start: exported, invoke, ..Support::BARE };
 
 /// The member of a module that the function's `Handler` names.
 pub(super) fn exported(m: &mut Machine<'_>, module: Value, at: At) -> Flow {
@@ -28,9 +49,8 @@ pub(super) fn exported(m: &mut Machine<'_>, module: Value, at: At) -> Flow {
 
 fn invoke(m: &mut Machine<'_>, handler: &Value, at: At) -> Flow {
     let outcome = Outcome::new(m);
-    let timeout = m.function.timeout_or_default().value.as_secs_f64();
-    let remaining = Value::from(Kind::Clock { ticks: timeout * 1000.0, per_second: 1000.0 });
-    let own_name = Value::from(Kind::Partial(m.function.deployed_name.as_str().into()));
+    let remaining = deadline(m, 1000.0);
+    let own_name = function_name(m);
     let names = ["function_name", "functionName", "invoked_function_arn", "invokedFunctionArn"];
     let methods = [
         ("succeed", outcome.resolver()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ninefold_model::{Parameter, Parameters, Provenance, RUN_TIME_MARKER};
 
-use crate::machine::{At, Kind, Lineage, Machine, Shape, Source, Value};
+use crate::machine::{At, Kind, Lineage, Machine, RUN_TIME_PART, Shape, Source, Value};
 
 const DEEPEST: usize = 6;
 const MOST_PARAMETERS: usize = 96;
@@ -127,4 +127,10 @@ fn cut(text: &str, length: usize) -> String {
     let unclosed = start.rfind('$').filter(|&at| !start[at..].contains('}'));
     let start = start[..unclosed.unwrap_or(start.len())].trim_end_matches(RUN_TIME_MARKER);
     format!("{start}{RUN_TIME_MARKER}")
+}
+
+/// A resource's name, unless nothing at all is known of it.
+pub(super) fn named_resource(value: &Value) -> Option<String> {
+    let is_blank = matches!(&value.kind, Kind::Partial(text) if &**text == RUN_TIME_PART);
+    value.wording().filter(|_| !is_blank).map(str::to_owned)
 }

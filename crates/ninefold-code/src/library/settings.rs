@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ninefold_model::{Backoff, BySymptom, Count, Valued, Wrapper, WrapperKind};
+use ninefold_model::{Backoff, Count, Valued, Wrapper, WrapperKind};
 
 use crate::machine::{ASSUMED_ATTEMPTS, Arguments, At, Jump, Machine, Made, Marks, Value, seconds};
 
@@ -179,17 +179,12 @@ impl Settings {
     ) -> Wrapper {
         let written = self.written(m, limit.name).filter(|_| m.is_python());
         let given = written.or_else(|| self.get(m, limit.name));
+        let attempts = limit.read(m, given.as_ref(), self.at);
         Wrapper {
-            retries_permanent_errors: false,
             kind: WrapperKind::Library,
-            name: name.to_owned(),
-            attempts: limit.read(m, given.as_ref(), self.at),
             setting: Some(limit.name.to_owned()),
             counts_retries: limit.counts_retries,
-            backoff: backoff.unwrap_or(Backoff::UNKNOWN),
-            give_up_after: None,
-            retries_on: BySymptom::default(),
-            span: m.span(self.at),
+            ..Wrapper::new(name, attempts, backoff.unwrap_or(Backoff::UNKNOWN), m.span(self.at))
         }
     }
 

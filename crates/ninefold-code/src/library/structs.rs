@@ -3,7 +3,8 @@
 
 use memchr::memmem;
 
-use super::{Answer, builders, camel_case};
+use super::{Answer, builders};
+use crate::case::camel_case;
 use crate::machine::{Arguments, At, Flow, Jump, Machine, Object, ObjectId, Shape, Value};
 
 /// Holds the program's methods by name, each with its type.
@@ -49,7 +50,7 @@ pub(super) fn compose(m: &mut Machine<'_>, kind: &Value, contents: Value, at: At
             zero(m, class, at)?
         }
         // An enum's variant.
-        (Some((variant, Shape::Instance)), _) => m.heap.add(m.heap.get(variant).clone()).into(),
+        (Some((variant, Shape::Instance)), _) => m.heap.copy(variant).into(),
         (_, Some(chain)) if given.shape == Shape::Record => {
             builders::builder(m, &format!("{}.{}", chain.package, chain.name()), at)
         }
@@ -67,12 +68,8 @@ pub(super) fn is_a(m: &Machine<'_>, value: &Value, name: &str) -> bool {
     builders::class_of(m, value).is_some_and(|class| class.rsplit('.').next() == Some(name))
 }
 
-pub(super) fn field(m: &Machine<'_>, value: &Value, name: &str) -> Option<Value> {
-    m.heap.field(value.object()?, name).filter(|it| !it.is_null()).cloned()
-}
-
 pub(super) fn copy(m: &mut Machine<'_>, value: &Value) -> Value {
-    value.object().map_or(value.clone(), |id| value.derive(m.heap.add(m.heap.get(id).clone())))
+    value.object().map_or(value.clone(), |id| value.derive(m.heap.copy(id)))
 }
 
 /// Gives a type some methods, and the default ones of a trait.
@@ -83,11 +80,12 @@ pub(super) fn implement(m: &mut Machine<'_>, arguments: &Arguments) -> Value {
     let mut methods = of(m, arguments.nth(2));
     methods.retain(|name, _| !name.starts_with(['%', '_']));
     methods.extend(of(m, arguments.nth(1)));
-    let all = field(m, &ObjectId::PACKAGE_STATE.into(), METHODS)
+    let all = m
+        .field_of(&ObjectId::PACKAGE_STATE.into(), METHODS)
         .unwrap_or_else(|| m.heap.record([], false));
     m.heap.set(ObjectId::PACKAGE_STATE, METHODS, all.clone());
     for (name, method) in methods {
-        let known = field(m, &all, &name).unwrap_or_else(|| m.heap.list(Vec::new(), false));
+        let known = m.field_of(&all, &name).unwrap_or_else(|| m.heap.list(Vec::new(), false));
         let entry = m.heap.list(vec![method.clone(), arguments.nth(0)], false);
         known.object().into_iter().for_each(|id| m.heap.edit(id).push(entry.clone()));
         m.set_member(&all, &name, known);
@@ -108,15 +106,17 @@ pub(super) fn call_by_name(
 ) -> Answer {
     const MOST: usize = 3;
     let all =
-        field(m, &ObjectId::PACKAGE_STATE.into(), METHODS).filter(|_| !COMMON.contains(&name));
-    let Some(named) = all.and_then(|all| m.items(&field(m, &all, name)?)) else { return Ok(None) };
+        m.field_of(&ObjectId::PACKAGE_STATE.into(), METHODS).filter(|_| !COMMON.contains(&name));
+    let Some(named) = all.and_then(|all| m.items(&m.field_of(&all, name)?)) else {
+        return Ok(None);
+    };
     let mut entries: Vec<_> = named.iter().filter_map(|it| m.items(it)).collect();
     let count = arguments.positional.len() + 1;
     entries.retain(|it| it[0].closure().is_some_and(|it| it.function.parameters.len() == count));
     // The caller's file is likely to name the type.
     let file = m.span(at).source().clone();
     let is_named = |entry: &Vec<Value>| {
-        let class = field(m, &entry[1], "__name__");
+        let class = m.field_of(&entry[1], "__name__");
         class.as_ref().and_then(Value::text).is_some_and(|class| has_word(file.text(), class))
     };
     if entries.len() > 1 && entries.iter().any(is_named) {
@@ -175,7 +175,7 @@ pub(super) fn as_json(m: &mut Machine<'_>, value: &Value, depth: usize, at: At) 
     for (name, value) in
         std::mem::take(&mut object.fields).iter().filter(|it| !it.0.starts_with('%'))
     {
-        let tag = field(m, &tags, name);
+        let tag = m.field_of(&tags, name);
         let key = match tag.as_ref().and_then(|tag| tagged(tag.text()?, "json")) {
             Some(key) => key.into(),
             None if is_foreign => camel_case(name).into(),

@@ -57,6 +57,12 @@ impl Chain {
         longer
     }
 
+    /// The chain as it was some steps before its end.
+    pub(crate) fn before(&self, steps: usize) -> Self {
+        let kept = &self.steps[..self.steps.len().saturating_sub(steps)];
+        Self { package: self.package.clone(), steps: kept.to_vec() }
+    }
+
     /// The last step's name.
     pub(crate) fn name(&self) -> &str {
         self.name_from_end(0)

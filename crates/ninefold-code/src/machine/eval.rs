@@ -17,7 +17,7 @@ impl Machine<'_> {
 
     fn eval_here(&mut self, node: &Node) -> Flow {
         let at = self.at(node.place);
-        let written = |value: Value| Value { origin: Some(at), ..value };
+        let written = |value: Value| value.written_at(at);
         match &node.op {
             Op::Unknown => Ok(written(Value::unknown())),
             Op::TooDeep => {
@@ -181,8 +181,7 @@ impl Machine<'_> {
         let marks = self.test(&left, at).1;
         let kept = left.options().iter().filter(|option| keeps(self, option) != Some(false));
         let mut kept = Value::any_of(kept.cloned());
-        let verdicts = left.options().iter().map(|option| keeps(self, option));
-        let verdict = verdicts.reduce(|a, b| a.filter(|_| a == b)).flatten();
+        let verdict = left.verdict(|option| keeps(self, option));
         if verdict.is_none() && operator == Operator::And {
             kept = false.into();
         }
@@ -303,10 +302,7 @@ impl Machine<'_> {
             }
             Kind::Foreign(chain) => library::is_thing(chain).then_some(true),
             Kind::Function(_) | Kind::Bound(_) | Kind::Native(_) | Kind::Promise(_) => Some(true),
-            Kind::OneOf(options) => {
-                let first = self.truth(options.first()?);
-                first.filter(|_| options.iter().all(|option| self.truth(option) == first))
-            }
+            Kind::OneOf(_) => value.verdict(|option| self.truth(option)),
             _ => None,
         }
     }

@@ -92,6 +92,10 @@ impl Heap {
         ObjectId(self.objects.len() as u32 - 1)
     }
 
+    pub(crate) fn copy(&mut self, id: ObjectId) -> ObjectId {
+        self.add(self.get(id).clone())
+    }
+
     pub(crate) fn scope(&mut self, parent: Option<ObjectId>) -> ObjectId {
         self.add(Object { shape: Shape::Scope, parent, ..Object::default() })
     }

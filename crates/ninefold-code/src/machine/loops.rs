@@ -123,7 +123,7 @@ impl Machine<'_> {
         }
         Ok(match self.items(collection).filter(|items| self.are_numbers(items)) {
             Some(items) => Sequence::Numbers(items, collection.clone()),
-            None => Sequence::Items(Value { origin: Some(at), ..self.any_item(collection, at)? }),
+            None => Sequence::Items(self.any_item(collection, at)?.written_at(at)),
         })
     }
 
@@ -294,7 +294,7 @@ impl Machine<'_> {
             Some(Sequence::Items(any)) => Ending::After(any.clone(), None),
             None => Ending::ByItself,
         };
-        let assumed = self.note_rounds(running.key, &rounds, ending, "loop".to_owned(), running.at);
+        let assumed = self.note_rounds(running.key, &rounds, ending, "loop", running.at);
         if rounds.capped && !assumed { self.give_up() } else { flow }
     }
 

@@ -198,11 +198,11 @@ impl Machine<'_> {
         Ok(Value::any_of(members))
     }
 
-    pub(crate) fn set_member(&mut self, target: &Value, name: &Name, value: Value) {
+    pub(crate) fn set_member(&mut self, target: &Value, name: &str, value: Value) {
         self.note_stored(name, &value);
         for option in target.options() {
             match &option.kind {
-                Kind::Object(id) => self.heap.set(*id, name.clone(), value.clone()),
+                Kind::Object(id) => self.heap.set(*id, name, value.clone()),
                 Kind::Foreign(chain) => {
                     let (state, prefix) = chain.store();
                     self.heap.set(state, format!("{prefix}{name}"), value.clone());
@@ -274,6 +274,16 @@ impl Machine<'_> {
             .shaped(value, Shape::List)
             .filter(|list| !list.open)
             .map(|list| list.items.clone())
+    }
+
+    /// The items of a list that is known, or else the value alone.
+    pub(crate) fn one_or_many(&self, value: &Value) -> Vec<Value> {
+        self.items(value).unwrap_or_else(|| vec![value.clone()])
+    }
+
+    /// What an object's field holds, unless that is null.
+    pub(crate) fn field_of(&self, value: &Value, name: &str) -> Option<Value> {
+        self.heap.field(value.object()?, name).filter(|it| !it.is_null()).cloned()
     }
 
     /// A setting in an object of options. It is unknown if the object is, and `None` if unset.

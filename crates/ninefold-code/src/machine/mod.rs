@@ -5,8 +5,11 @@
 //! meets with the route to each. A *trial* then follows one call's route, makes that call fail, and
 //! watches what the code does: how often the call is made again, and how the handler ends.
 
+mod arguments;
+mod backoff;
 mod branches;
 mod calls;
+mod catching;
 mod chain;
 mod classes;
 mod conditions;
@@ -44,14 +47,15 @@ use foldhash::quality::FixedState;
 use ninefold_model::Function;
 use ninefold_syntax::Span;
 
-pub(crate) use calls::Arguments;
+pub(crate) use arguments::Arguments;
+pub(crate) use backoff::{backoff_of, seconds};
 pub(crate) use chain::{BUILTIN, Chain, Made};
 pub(crate) use heap::{Heap, Object, ObjectId, Shape};
 pub(crate) use lineage::{CallSet, EventBucket, Lineage, Source};
 pub(crate) use members::EXHAUSTIVE;
 pub(crate) use modules::ModuleCache;
 pub(crate) use results::OTHER_RESULTS;
-pub(crate) use rounds::{ASSUMED_ATTEMPTS, backoff_of, seconds};
+pub(crate) use rounds::ASSUMED_ATTEMPTS;
 pub(crate) use survey::{Found, Survey};
 pub(crate) use trail::Milestone;
 pub(crate) use trial::{Fault, Repeater, Trial};

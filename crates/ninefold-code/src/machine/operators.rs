@@ -147,7 +147,7 @@ impl Machine<'_> {
                 Some(self.heap.list(items.cloned().collect(), open))
             }
             Operator::Remainder => {
-                let values = self.items(right).unwrap_or_else(|| vec![right.clone()]);
+                let values = self.one_or_many(right);
                 let pattern = left.text()?.replace("%d", "%s");
                 Some(self.interpolate(pattern.split("%s"), values))
             }

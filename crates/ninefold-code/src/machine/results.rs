@@ -18,14 +18,13 @@ impl Machine<'_> {
             (_, Err(Jump::Throw(error))) => Err(error),
             (_, flow) => Ok(flow?),
         };
-        let outcome =
-            outcome.map_err(|it| it.marked(Marks { failed: has_failed, ..Marks::default() }));
+        let outcome = outcome.map_err(|it| it.marked(Marks::failed_if(has_failed)));
         let Fails::InLastOf(count) = fails else { return Ok(Value::promise(outcome)) };
         let (others, error) = match outcome {
             Ok(others) => (others, Value::null().marked(Marks::USUAL)),
             Err(error) => {
                 let others = error.object().and_then(|id| self.heap.field(id, OTHER_RESULTS));
-                let marks = Marks { failed: error.marks.failed, ..Marks::default() };
+                let marks = Marks::failed_if(error.marks.failed);
                 (others.cloned().unwrap_or_else(Value::null).marked(marks), error)
             }
         };

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ninefold_model::{BySymptom, Count, Valued, Wrapper, WrapperKind};
+use ninefold_model::{Count, Valued, Wrapper, WrapperKind};
 
 use super::{Arguments, At, Closure, Key, Kind, Machine, Repeater, Value, backoff_of};
 
@@ -93,18 +93,8 @@ impl Machine<'_> {
                 written.map(Count::from_retries) == Some(wrapper.attempts.value);
             return;
         }
-        let wrapper = Wrapper {
-            kind: WrapperKind::HandWritten,
-            name: "second try".to_owned(),
-            attempts: Valued::set(Count::Finite(2), span.clone()),
-            setting: None,
-            counts_retries: false,
-            backoff: backoff_of(&[sleep]),
-            give_up_after: None,
-            retries_on: BySymptom::default(),
-            retries_permanent_errors: false,
-            span,
-        };
+        let attempts = Valued::set(Count::Finite(2), span.clone());
+        let wrapper = Wrapper::new("second try", attempts, backoff_of(&[sleep]), span);
         trial.repeaters.push(Repeater { key: place, depth, wrapper, retries: true });
     }
 }

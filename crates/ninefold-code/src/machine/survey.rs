@@ -153,6 +153,22 @@ impl Machine<'_> {
         None
     }
 
+    /// Lists a client whose requests or retries are not modelled.
+    pub(crate) fn note_uncounted(&mut self, at: At, client: &str) {
+        self.not_followed(
+            at,
+            format!("it uses `{client}`, whose calls and retries are not counted"),
+        );
+    }
+
+    /// Lists what looks like an SDK's method, on a value that was lost track of.
+    pub(crate) fn note_lost_client(&mut self, at: At, method: &str) {
+        self.not_followed(
+            at,
+            format!("the client that `{method}` is called on could not be found"),
+        );
+    }
+
     /// Lists something that the handler reaches and the analysis can't follow.
     pub(crate) fn not_followed(&mut self, at: At, reason: impl Into<String>) {
         if self.trial.is_none() {

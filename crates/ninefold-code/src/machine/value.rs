@@ -89,6 +89,10 @@ impl Marks {
     pub(crate) const USUAL: Self = Self { usual: true, ..Self::NONE };
     pub(crate) const VARYING: Self = Self { varying: true, ..Self::NONE };
 
+    pub(crate) fn failed_if(failed: bool) -> Self {
+        Self { failed, ..Self::NONE }
+    }
+
     /// The marks of a value that is one of two.
     pub(super) fn either(a: &Value, b: &Value) -> Self {
         Self { lineage: Lineage::either(a, b), ..a.marks | b.marks }
@@ -188,6 +192,19 @@ impl Value {
     pub(crate) fn marked(mut self, marks: Marks) -> Self {
         self.marks = self.marks | marks;
         self
+    }
+
+    pub(crate) fn written_at(self, at: At) -> Self {
+        Self { origin: Some(at), ..self }
+    }
+
+    pub(crate) fn or_written_at(self, at: At) -> Self {
+        Self { origin: self.origin.or(Some(at)), ..self }
+    }
+
+    /// The answer to a question, if it is the same for every option.
+    pub(crate) fn verdict(&self, ask: impl FnMut(&Self) -> Option<bool>) -> Option<bool> {
+        self.options().iter().map(ask).reduce(|a, b| a.filter(|_| a == b)).flatten()
     }
 
     /// Another value that was worked out from this one.

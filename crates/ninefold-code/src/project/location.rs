@@ -5,7 +5,7 @@ use ninefold_model::{Code, Function};
 use ninefold_syntax::Files;
 
 use super::{Layout, Repository, handler};
-use crate::versions;
+use crate::project::versions;
 
 #[derive(Debug)]
 pub struct Location {

@@ -1,4 +1,5 @@
-//! Where a function's code is: its handler's file, and the file behind each import.
+//! Where a function's code is: its handler's file, the file behind each import, and the releases
+//! of the packages that it ships.
 
 mod bundle;
 mod cache;
@@ -23,6 +24,7 @@ mod tests;
 mod toml_tree;
 mod tsconfig;
 mod unbuilt;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -30,22 +32,23 @@ use std::sync::Arc;
 use ninefold_model::{Call, Client, Function, Gap, GapKind, PackageVersion};
 use ninefold_syntax::Files;
 
-pub(crate) use self::bundle::Vendored;
+use self::bundle::Vendored;
 pub(crate) use self::cache::Cache;
-pub(crate) use self::go_packages::{GoModule, is_major_version};
-pub(crate) use self::layout::{Layout, Packaging};
+use self::go_packages::GoModule;
+pub(crate) use self::go_packages::is_major_version;
+use self::layout::{Layout, Packaging};
 pub use self::location::Location;
 pub(crate) use self::managed::{
-    CONTROLLERS, Declaration, Declared, FACTORIES, FUNCTION_BEAN, PROGRAM, Sources, manifest_in,
-    projects_used,
+    CONTROLLERS, Declaration, Declared, FACTORIES, FUNCTION_BEAN, PROGRAM, Sources,
 };
+use self::managed::{manifest_in, projects_used};
 pub(crate) use self::module_file::{Dialect, Language, ModuleFile};
-pub(crate) use self::node_package::{NodePackage, Workspace};
-pub(crate) use self::pattern::expand_globs;
-pub(crate) use self::repository::Repository;
+use self::node_package::{NodePackage, Workspace};
+use self::pattern::expand_globs;
+use self::repository::Repository;
 pub(crate) use self::ruby::BESIDE_IMPORTER;
-pub(crate) use self::rust_crates::CargoManifest;
-use crate::versions::Shipment;
+use self::rust_crates::CargoManifest;
+use self::versions::Shipment;
 
 /// What an import names.
 #[derive(Clone, Debug)]

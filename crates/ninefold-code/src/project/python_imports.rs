@@ -5,7 +5,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Import, Layout, ModuleFile, Repository};
-use crate::versions;
+use crate::project::versions;
 
 /// Packages that are often copied into a code folder without pip's records.
 const WELL_KNOWN: &str = "aioboto3 aiobotocore aiohttp anyio attr attrs aws_durable_execution_sdk_python \

@@ -11,7 +11,7 @@ use super::python_imports::SearchFolder;
 use super::toml_tree::parse_toml;
 use super::tsconfig::TsConfig;
 use super::{Cache, GoModule, Layout, ModuleFile, Unreadable, Workspace};
-use crate::versions;
+use crate::project::versions;
 
 /// Reads each file and folder once. Paths are absolute and normalized.
 pub(crate) struct Repository<'a> {

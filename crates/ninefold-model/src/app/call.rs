@@ -31,6 +31,25 @@ pub struct Call {
     pub span: Span,
 }
 
+impl Call {
+    /// A call of which only the client is known so far.
+    pub fn new(client: Client, span: Span) -> Self {
+        Self {
+            service: None,
+            operation: None,
+            resource: None,
+            invocation: Given::Unset,
+            parameters: Parameters::default(),
+            client,
+            deadline: Given::Unset,
+            wrappers: Vec::new(),
+            exits: BySymptom::from_fn(|_| Exit::Raises(Vec::new())),
+            conduct: Conduct::default(),
+            span,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Client {
     Aws(AwsClient),
@@ -145,6 +164,22 @@ pub struct Wrapper {
 }
 
 impl Wrapper {
+    /// A hand-written wrapper that is not yet known to retry anything.
+    pub fn new(name: &str, attempts: Valued<Count>, backoff: Backoff, span: Span) -> Self {
+        Self {
+            kind: WrapperKind::HandWritten,
+            name: name.to_owned(),
+            attempts,
+            setting: None,
+            counts_retries: false,
+            backoff,
+            give_up_after: None,
+            retries_on: BySymptom::default(),
+            retries_permanent_errors: false,
+            span,
+        }
+    }
+
     /// Whether it repeats the call after an error or a throttle, which come at once.
     pub fn repeats_quick_failures(&self) -> bool {
         self.attempts.value > Count::ONE

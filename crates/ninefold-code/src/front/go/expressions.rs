@@ -175,7 +175,7 @@ impl<'t> Go<'t> {
             None => self.lower(target),
         };
         let found = at.builtin("%error as", vec![self.lower(error), kind]);
-        let part = |index| at.index(at.name(&at.temporary()), at.numeral(index));
+        let part = |index| at.held_item(index);
         let set = local.map_or(at.null(), |name| at.assign(at.name(&name), part(0)));
         at.block(vec![at.declare(&at.temporary(), found), set, part(1)])
     }

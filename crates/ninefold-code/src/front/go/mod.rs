@@ -136,7 +136,7 @@ impl<'t> Go<'t> {
                 let (body, handlers) = (self.statements(rest, at), Vec::new());
                 let attempt =
                     Try { body, handlers, otherwise: None, finally, assigned: Vec::new() };
-                place.node(Op::Try(Box::new(attempt)))
+                place.attempt(attempt)
             } else {
                 self.loop_of_goto(statement, rest, at)
             });
@@ -261,7 +261,7 @@ impl<'t> Go<'t> {
             values = results.iter().flatten().map(|name| at.name(name)).collect();
         } else if values.len() == 1 && results.len() > 1 {
             steps.push(at.declare(&at.temporary(), values.remove(0)));
-            let result = |index| at.index(at.name(&at.temporary()), at.numeral(index));
+            let result = |index| at.held_item(index);
             values = (0..results.len()).map(result).collect();
         }
         if let Some(exit) = self.function.exit {

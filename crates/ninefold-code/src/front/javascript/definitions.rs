@@ -1,13 +1,12 @@
 //! The functions and classes of JavaScript and TypeScript.
 
 use std::mem::{replace, take};
-use std::sync::Arc;
 
 use super::JavaScript;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::{
-    Argument, CONSTRUCTOR, Class, Fails, Function, Member, Node, Op, Parameter, Place, Receiver,
-    Role, Takes,
+    Argument, CONSTRUCTOR, Class, Function, Member, Node, Op, Parameter, Place, Receiver, Role,
+    Takes,
 };
 
 impl<'t> JavaScript<'t> {
@@ -47,16 +46,17 @@ impl<'t> JavaScript<'t> {
         }
         let starred = node.has_token("*");
         let name = node.field("name");
-        at.node(Op::Function(Arc::new(Function {
+        at.function(Function {
             name: name.map(|name| self.progress.text(name).into()),
-            parameters,
-            body: at.block(steps),
-            receiver: if is_arrow { Receiver::Enclosing } else { Receiver::This },
-            fails: Fails::ByThrowing,
             is_async: node.has_token("async") || (starred && self.yield_awaits),
             is_generator: starred && !self.yield_awaits,
-            place: name.map_or(at, SyntaxExt::place),
-        })))
+            ..Function::plain(
+                parameters,
+                at.block(steps),
+                if is_arrow { Receiver::Enclosing } else { Receiver::This },
+                name.map_or(at, SyntaxExt::place),
+            )
+        })
     }
 
     /// Lowers a parameter, and adds to `steps` what unpacks it or stores it in the instance.
@@ -151,14 +151,10 @@ fn calls_super(statement: &Node) -> bool {
 fn default_constructor(at: Place, mut steps: Vec<Node>) -> Node {
     let inherited = at.node(Op::Inherited(at.name("this").into(), CONSTRUCTOR.into()));
     steps.insert(0, at.call(inherited, vec![Argument::Spread(at.name("%all"))]));
-    at.node(Op::Function(Arc::new(Function {
-        name: None,
-        parameters: vec![Parameter { name: "%all".into(), default: None, takes: Takes::Rest }],
-        body: at.block(steps),
-        receiver: Receiver::This,
-        fails: Fails::ByThrowing,
-        is_async: false,
-        is_generator: false,
-        place: at,
-    })))
+    at.function(Function::plain(
+        vec![Parameter { name: "%all".into(), default: None, takes: Takes::Rest }],
+        at.block(steps),
+        Receiver::This,
+        at,
+    ))
 }

@@ -175,11 +175,11 @@ impl<'t> JavaScript<'t> {
         let operand = self.child(node, "argument");
         match self.progress.field_text(node, "operator") {
             "!" => at.not(operand),
-            "-" => at.binary(Operator::Subtract, at.node(Op::Number(0.0)), operand),
+            "-" => at.binary(Operator::Subtract, at.numeral(0), operand),
             "+" => at.builtin("Number", vec![operand]),
             "typeof" => at.builtin("%typeof", vec![operand]),
-            "void" => at.block(vec![dropped(operand), at.node(Op::Null)]),
-            "delete" => at.assign(operand, at.node(Op::Null)),
+            "void" => at.block(vec![dropped(operand), at.null()]),
+            "delete" => at.assign(operand, at.null()),
             _ => at.block(vec![operand, at.node(Op::Unknown)]),
         }
     }

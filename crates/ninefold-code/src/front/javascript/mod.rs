@@ -9,7 +9,7 @@ mod modules;
 use std::sync::Arc;
 
 use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
-use crate::ir::{Argument, Handler, Head, Label, Loop, Name, Node, Op, Operator, Place, Try};
+use crate::ir::{Argument, Handler, Head, Label, Name, Node, Op, Operator, Place, Try};
 
 pub(super) fn lower<'t>(root: Syntax<'t>, source: &'t str) -> Node {
     let mut lowering = JavaScript {
@@ -208,7 +208,7 @@ impl<'t> JavaScript<'t> {
                 }
                 self.bind(target, value, true)
             }
-            _ => at.node(Op::Null),
+            _ => at.null(),
         }
     }
 
@@ -364,8 +364,7 @@ impl<'t> JavaScript<'t> {
         self.breakable.pop();
         let assigned = self.progress.close_loop(opened);
         let place = node.heading(node.field("body"), self.progress.source);
-        let lowered = Loop { label: at.start, head, body, otherwise: None, assigned, place };
-        at.block(vec![start, at.node(Op::Loop(Box::new(lowered)))])
+        at.block(vec![start, place.repeated(at.start, head, body, assigned)])
     }
 
     fn attempt(&mut self, node: Syntax<'t>) -> Node {
@@ -383,12 +382,6 @@ impl<'t> JavaScript<'t> {
         });
         let finally = node.field("finalizer").map(|clause| self.child(clause, "body"));
         let handlers = handler.into_iter().collect();
-        node.place().node(Op::Try(Box::new(Try {
-            body,
-            handlers,
-            otherwise: None,
-            finally,
-            assigned,
-        })))
+        node.place().attempt(Try { body, handlers, otherwise: None, finally, assigned })
     }
 }

@@ -1,10 +1,8 @@
 //! Imports and exports, lowered to CommonJS, and TypeScript's enums and namespaces.
 
-use std::sync::Arc;
-
 use super::JavaScript;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
-use crate::ir::{Entry, Fails, Function, Node, Op, Parameter, Place, Receiver, Takes};
+use crate::ir::{Entry, Function, Node, Op, Parameter, Place, Receiver, Takes};
 
 impl<'t> JavaScript<'t> {
     /// An identifier, or a string without its quotes.
@@ -23,7 +21,7 @@ impl<'t> JavaScript<'t> {
         let clause = node.part("import_clause").or(node.part("import_require_clause"));
         let source = node.field("source").or(clause.and_then(|clause| clause.field("source")));
         let Some(source) = source.filter(|_| !node.has_token("type")) else {
-            return at.node(Op::Null);
+            return at.null();
         };
         let module = || at.name(&at.temporary());
         let alias = |name: &str| at.node(Op::Alias(Some(module().into()), name.into()));
@@ -52,7 +50,7 @@ impl<'t> JavaScript<'t> {
         let export = |name: &str, value| at.assign(at.member(exports(), name), value);
         let variable = |name: &str| at.node(Op::Alias(None, name.into()));
         if node.has_token("type") {
-            return at.node(Op::Null);
+            return at.null();
         }
         if let Some(declaration) = node.field("declaration") {
             let mut steps = vec![self.lower(declaration)];
@@ -83,7 +81,7 @@ impl<'t> JavaScript<'t> {
             (Some(source), None) => {
                 at.node(Op::ImportAll(Some(exports().into()), module(source).into()))
             }
-            (None, _) => at.node(Op::Null),
+            (None, _) => at.null(),
         }
     }
 
@@ -128,17 +126,13 @@ impl<'t> JavaScript<'t> {
         let at: Place = node.place();
         let default = Some(at.node(Op::Record(Vec::new())));
         let result = at.node(Op::Return(at.name("exports").into()));
-        let function = Function {
-            name: None,
-            parameters: vec![Parameter { name: "exports".into(), default, takes: Takes::One }],
-            body: at.block(vec![self.own_scope(node), result]),
-            receiver: Receiver::Enclosing,
-            fails: Fails::ByThrowing,
-            is_async: false,
-            is_generator: false,
-            place: at,
-        };
-        let value = at.call(at.node(Op::Function(Arc::new(function))), Vec::new());
+        let function = Function::plain(
+            vec![Parameter { name: "exports".into(), default, takes: Takes::One }],
+            at.block(vec![self.own_scope(node), result]),
+            Receiver::Enclosing,
+            at,
+        );
+        let value = at.call(at.function(function), Vec::new());
         at.declare(self.progress.field_text(node, "name"), value)
     }
 }

@@ -109,7 +109,7 @@ impl<'t> Managed<'t> {
             [] => call,
             // The library returns the value, or null.
             [result] if gives_result => {
-                let found = at.binary(Operator::NotEqual, held(), at.node(Op::Null));
+                let found = at.binary(Operator::NotEqual, held(), at.null());
                 at.block(vec![at.declare(&at.temporary(), call), self.store(result, held()), found])
             }
             _ => {

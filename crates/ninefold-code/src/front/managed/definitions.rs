@@ -8,7 +8,7 @@ use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::types::{
     Definition, Field, INSTANCE_FIELDS, STATIC_FIELDS, Target, TypeName, Typed,
 };
-use crate::ir::{CONSTRUCTOR, Node, Op, Place};
+use crate::ir::{CONSTRUCTOR, Node, Place};
 
 const INJECTED: [&str; 6] =
     ["Autowired", "ConfigProperty", "Inject", "Resource", "RestClient", "Value"];
@@ -270,7 +270,7 @@ impl<'t> Managed<'t> {
                 // C#'s first values may use the parameters, and Lombok's parameters replace them.
                 let [first, second] =
                     if this.is_java { [opening, stores] } else { [stores, opening] };
-                at.block(first.into_iter().chain(second).chain([at.node(Op::Null)]).collect())
+                at.block(first.into_iter().chain(second).chain([at.null()]).collect())
             });
             members.definition.methods.push(method);
         }

@@ -1,6 +1,6 @@
 //! Names, literals, operators and assignments.
 
-use super::{Managed, field_of, item_of};
+use super::{Managed, field_of};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
 use crate::ir::types::{Target, TypeName, Typed};
 use crate::ir::{Argument, Node, Op, Operator};
@@ -187,10 +187,7 @@ impl<'t> Managed<'t> {
                 _ => {}
             }
         }
-        match pieces.as_slice() {
-            [Node { op: Op::Text(_), .. }] => pieces.swap_remove(0),
-            _ => at.node(Op::Template(pieces)),
-        }
+        at.template(pieces)
     }
 
     fn unary(&mut self, node: Syntax<'t>) -> Node {
@@ -198,11 +195,11 @@ impl<'t> Managed<'t> {
         let Some(operand) = node.first_part() else { return at.node(Op::Unknown) };
         let sign = node.tokens().into_iter().find(|it| !it.is_named()).map_or("", |it| it.kind());
         let is_after = operand.start_byte() == node.start_byte();
-        let one = || at.node(Op::Number(1.0));
+        let one = || at.numeral(1);
         match sign {
             "!" if !is_after => at.not(self.lower(operand)),
             "!" | "+" => self.lower(operand),
-            "-" => at.binary(Operator::Subtract, at.node(Op::Number(0.0)), self.lower(operand)),
+            "-" => at.binary(Operator::Subtract, at.numeral(0), self.lower(operand)),
             "++" | "--" => {
                 let [step, back] = if sign == "++" {
                     [Operator::Add, Operator::Subtract]
@@ -252,7 +249,7 @@ impl<'t> Managed<'t> {
                 let mut steps = vec![at.declare(&at.temporary(), value)];
                 let parts = target.parts().into_iter().filter_map(|it| it.parts().pop());
                 steps.extend(
-                    parts.enumerate().map(|(index, it)| self.store(it, item_of(at, index))),
+                    parts.enumerate().map(|(index, it)| self.store(it, at.held_item(index))),
                 );
                 self.progress.ascend();
                 at.block(steps)

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{FunctionState, Managed};
+use crate::front::shorthand::parameter;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::types::{Annotation, Method, TypeName};
-use crate::ir::{Argument, Fails, Function, Name, Node, Op, Parameter, Place, Receiver, Takes};
+use crate::ir::{Argument, Function, Name, Node, Op, Parameter, Place, Receiver, Takes};
 
 /// A parameter as it is written.
 pub(super) struct Written<'t> {
@@ -141,11 +142,7 @@ impl<'t> Managed<'t> {
             .flatten()
             .map(|it| format!("<{}>", self.name_of(it)).into())
             .collect();
-        parameters.extend(generics.iter().map(|name| Parameter {
-            name: name.clone(),
-            default: None,
-            takes: Takes::One,
-        }));
+        parameters.extend(generics.iter().map(|name| parameter(name.clone())));
         let body = self.scoped(|this| {
             this.locals.extend(written.iter().map(|it| (it.name, it.declared.clone())));
             body(this)
@@ -156,13 +153,14 @@ impl<'t> Managed<'t> {
         let annotations = node.map(|it| self.annotations_on(it)).unwrap_or_default();
         let function = Function {
             name: Some(name.clone()).filter(|it| !it.is_empty()),
-            parameters,
-            body,
-            receiver: if is_static { Receiver::Enclosing } else { Receiver::This },
-            fails: Fails::ByThrowing,
             is_async,
             is_generator: inner.yields,
-            place: at,
+            ..Function::plain(
+                parameters,
+                body,
+                if is_static { Receiver::Enclosing } else { Receiver::This },
+                at,
+            )
         };
         Method {
             name,

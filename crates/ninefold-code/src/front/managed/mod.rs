@@ -9,6 +9,8 @@ mod patterns;
 mod statements;
 
 use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
+use crate::ir::Argument;
+use crate::ir::types::{Invocation, Target};
 use crate::ir::types::{TypeName, Typed, Unit};
 use crate::ir::{Label, Name, Node, Op, Place};
 
@@ -211,7 +213,7 @@ impl<'t> Managed<'t> {
         let mut steps = vec![at.declare(&at.temporary(), value)];
         for (index, part) in name.parts().into_iter().enumerate() {
             self.locals.push((self.text(part), None));
-            steps.push(at.declare(self.text(part), item_of(at, index)));
+            steps.push(at.declare(self.text(part), at.held_item(index)));
         }
         at.block(steps)
     }
@@ -231,11 +233,22 @@ impl<'t> Managed<'t> {
     }
 }
 
-/// An item of the tuple in a place's temporary.
-fn item_of(at: Place, index: usize) -> Node {
-    at.index(at.name(&at.temporary()), at.node(Op::Number(index as f64)))
-}
-
 fn field_of(at: Place, object: Node, name: impl Into<Name>) -> Node {
     at.typed(Typed::Field(object, name.into()))
+}
+
+impl Place {
+    fn typed(self, typed: Typed) -> Node {
+        self.node(Op::Typed(Box::new(typed)))
+    }
+
+    fn invoke(self, target: Target, name: &str, arguments: Vec<Node>) -> Node {
+        let arguments = arguments.into_iter().map(Argument::Plain).collect();
+        self.typed(Typed::Invoke(Invocation {
+            target,
+            name: name.into(),
+            types: Vec::new(),
+            arguments,
+        }))
+    }
 }

@@ -31,7 +31,7 @@ impl<'t> Managed<'t> {
         let chosen = self.choice(&sections, 0, held, at);
         self.function.switches.pop();
         self.function.breakable.pop();
-        let result = at.declare(&at.temporary(), at.node(Op::Null));
+        let result = at.declare(&at.temporary(), at.null());
         at.block(vec![
             subject,
             result,
@@ -78,8 +78,7 @@ impl<'t> Managed<'t> {
     ) -> Node {
         let Some(section) = sections.get(index) else {
             let default = sections.iter().position(|it| it.is_default);
-            return default
-                .map_or(switch.node(Op::Null), |it| self.run_from(&sections[it..], switch));
+            return default.map_or(switch.null(), |it| self.run_from(&sections[it..], switch));
         };
         if !self.progress.descend() {
             return switch.node(Op::TooDeep);
@@ -163,7 +162,7 @@ impl<'t> Managed<'t> {
         let bind = name.map(|name| self.declare(name, class.clone(), held()));
         let test = match class {
             Some(class) => at.typed(Typed::Is(held(), class)),
-            None => at.binary(Operator::NotEqual, held(), at.node(Op::Null)),
+            None => at.binary(Operator::NotEqual, held(), at.null()),
         };
         at.block(bind.into_iter().chain([test]).collect())
     }

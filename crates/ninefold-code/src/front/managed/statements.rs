@@ -3,7 +3,7 @@
 use super::Managed;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::types::{TypeName, Typed};
-use crate::ir::{Argument, Handler, Head, Loop, Node, Op, Operator, Try};
+use crate::ir::{Argument, Handler, Head, Node, Op, Operator, Try};
 
 impl<'t> Managed<'t> {
     pub(super) fn statement(&mut self, node: Syntax<'t>) -> Node {
@@ -38,7 +38,7 @@ impl<'t> Managed<'t> {
             "return_statement" => {
                 let returns = self.function.returns.clone();
                 let value = node.first_part().map(|it| self.lower_as(it, returns.as_ref()));
-                at.node(Op::Return(value.unwrap_or(at.node(Op::Null)).into()))
+                at.node(Op::Return(value.unwrap_or(at.null()).into()))
             }
             "throw_statement" | "throw_expression" => {
                 at.node(Op::Throw(node.first_part().map(|it| self.lower(it).into())))
@@ -69,9 +69,9 @@ impl<'t> Managed<'t> {
             | "record_declaration"
             | "enum_declaration"
             | "interface_declaration" => {
-                self.definition(node).map_or(at.node(Op::Null), |it| at.typed(Typed::Local(it)))
+                self.definition(node).map_or(at.null(), |it| at.typed(Typed::Local(it)))
             }
-            "assert_statement" | "empty_statement" => at.node(Op::Null),
+            "assert_statement" | "empty_statement" => at.null(),
             _ => self.expression(node),
         }
     }
@@ -95,9 +95,9 @@ impl<'t> Managed<'t> {
 
     fn variable(&mut self, declarator: Syntax<'t>, declared: Option<TypeName>) -> Node {
         let at = declarator.place();
-        let Some(name) = declarator.field("name") else { return at.node(Op::Null) };
+        let Some(name) = declarator.field("name") else { return at.null() };
         let given = self.first_value(declarator);
-        let value = given.map_or(at.node(Op::Null), |it| self.lower_as(it, declared.as_ref()));
+        let value = given.map_or(at.null(), |it| self.lower_as(it, declared.as_ref()));
         let declared = declared.or_else(|| inferred(&value));
         self.declare(name, declared, value)
     }
@@ -122,9 +122,7 @@ impl<'t> Managed<'t> {
             }
             (value, _) => {
                 self.function.yields = true;
-                at.node(
-                    value.map_or(Op::Return(at.node(Op::Null).into()), |it| Op::Yield(it.into())),
-                )
+                at.node(value.map_or(Op::Return(at.null().into()), |it| Op::Yield(it.into())))
             }
         }
     }
@@ -170,14 +168,7 @@ impl<'t> Managed<'t> {
         self.function.breakable.pop();
         let assigned = self.progress.close_loop(opened);
         let place = node.heading(node.field("body"), self.progress.source);
-        steps.push(at.node(Op::Loop(Box::new(Loop {
-            label: at.start,
-            head,
-            body,
-            otherwise: None,
-            assigned,
-            place,
-        }))));
+        steps.push(place.repeated(at.start, head, body, assigned));
         at.block(steps)
     }
 
@@ -199,13 +190,7 @@ impl<'t> Managed<'t> {
             handlers.push(Handler { class: None, name: Some(at.temporary()), body, place });
         }
         let finally = node.part("finally_clause").map(|it| self.lower(it));
-        at.node(Op::Try(Box::new(Try {
-            body: at.block(steps),
-            handlers,
-            otherwise: None,
-            finally,
-            assigned,
-        })))
+        at.attempt(Try { body: at.block(steps), handlers, otherwise: None, finally, assigned })
     }
 
     /// The classes that a clause catches, and its variable, which is then in scope.

@@ -1,12 +1,8 @@
 //! Python's functions, classes and decorators.
 
-use std::sync::Arc;
-
 use super::{FunctionState, Python};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
-use crate::ir::{
-    CONSTRUCTOR, Class, Fails, Function, Member, Node, Op, Parameter, Receiver, Role, Takes,
-};
+use crate::ir::{CONSTRUCTOR, Class, Function, Member, Node, Op, Parameter, Receiver, Role, Takes};
 
 /// A member's name in the shared form.
 pub(super) fn member_name(name: &str) -> &str {
@@ -55,16 +51,17 @@ impl<'t> Python<'t> {
             body = at.node(Op::Return(body.into()));
         }
         let name = node.field("name");
-        at.node(Op::Function(Arc::new(Function {
+        at.function(Function {
             name: name.map(|name| self.progress.text(name).into()),
-            parameters,
-            body,
-            receiver: Receiver::FirstParameter,
-            fails: Fails::ByThrowing,
             is_async: node.child(0).is_some_and(|first| first.kind() == "async"),
             is_generator: inner.yields,
-            place: name.map_or(at, SyntaxExt::place),
-        })))
+            ..Function::plain(
+                parameters,
+                body,
+                Receiver::FirstParameter,
+                name.map_or(at, SyntaxExt::place),
+            )
+        })
     }
 
     fn parameter(&mut self, node: Syntax<'t>) -> Option<Parameter> {

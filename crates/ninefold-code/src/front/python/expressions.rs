@@ -3,7 +3,7 @@
 use super::Python;
 use super::definitions::member_name;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
-use crate::ir::{Argument, Entry, Head, Loop, Node, Op, Operator};
+use crate::ir::{Argument, Entry, Head, Node, Op, Operator};
 
 impl<'t> Python<'t> {
     pub(super) fn expression(&mut self, node: Syntax<'t>) -> Node {
@@ -46,7 +46,7 @@ impl<'t> Python<'t> {
             "assignment" | "named_expression" => {
                 let target = node.field("left").or(node.field("name"));
                 let value = node.field("right").or(node.field("value"));
-                let Some((target, value)) = target.zip(value) else { return at.node(Op::Null) };
+                let Some((target, value)) = target.zip(value) else { return at.null() };
                 let value = self.lower(value);
                 return self.bind(target, value);
             }
@@ -62,7 +62,7 @@ impl<'t> Python<'t> {
             }
             "unary_operator" => {
                 let operator = operator(self.progress.field_text(node, "operator"));
-                return at.binary(operator, at.node(Op::Number(0.0)), self.child(node, "argument"));
+                return at.binary(operator, at.numeral(0), self.child(node, "argument"));
             }
             "not_operator" => return at.not(self.child(node, "argument")),
             "comparison_operator" => return self.comparison(node),
@@ -112,10 +112,7 @@ impl<'t> Python<'t> {
                 _ => {}
             }
         }
-        match pieces.as_slice() {
-            [Node { op: Op::Text(_), .. }] => pieces.swap_remove(0),
-            _ => at.node(Op::Template(pieces)),
-        }
+        at.template(pieces)
     }
 
     fn arguments(&mut self, list: Syntax<'t>) -> Vec<Argument> {
@@ -182,14 +179,7 @@ impl<'t> Python<'t> {
                         builds: true,
                     };
                     let bind = self.bind(target, place.name(&place.temporary()));
-                    place.node(Op::Loop(Box::new(Loop {
-                        label: place.start,
-                        head,
-                        body: place.block(vec![bind, body]),
-                        otherwise: None,
-                        assigned: Vec::new(),
-                        place,
-                    })))
+                    place.repeated(place.start, head, place.block(vec![bind, body]), Vec::new())
                 }
                 None => place.branch(self.optional(clause.first_part(), place), body, None),
             };

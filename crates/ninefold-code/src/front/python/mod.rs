@@ -58,7 +58,7 @@ impl<'t> Python<'t> {
             "global_statement" | "nonlocal_statement" => {
                 let names = node.parts().into_iter().map(|name| self.progress.text(name));
                 self.function.outer_names.extend(names);
-                at.node(Op::Null)
+                at.null()
             }
             "if_statement" => self.conditional(node, &node.fields("alternative")),
             "match_statement" => {
@@ -93,7 +93,7 @@ impl<'t> Python<'t> {
 
     fn cases(&mut self, cases: &[Syntax<'t>], subject: Place) -> Node {
         let Some((case, rest)) = cases.split_first().filter(|_| self.progress.descend()) else {
-            return subject.node(Op::Null);
+            return subject.null();
         };
         let at = case.place();
         let pattern = case.part("case_pattern");
@@ -156,7 +156,7 @@ impl<'t> Python<'t> {
         let handlers = clauses.map(|clause| self.handler(clause)).collect();
         let otherwise = node.part("else_clause").map(|clause| self.lower(clause));
         let finally = node.part("finally_clause").map(|clause| self.lower(clause));
-        node.place().node(Op::Try(Box::new(Try { body, handlers, otherwise, finally, assigned })))
+        node.place().attempt(Try { body, handlers, otherwise, finally, assigned })
     }
 
     fn handler(&mut self, clause: Syntax<'t>) -> Handler {
@@ -220,8 +220,7 @@ impl<'t> Python<'t> {
             "pattern_list" | "tuple_pattern" | "list_pattern" if self.progress.descend() => {
                 let mut steps = vec![at.declare(&at.temporary(), value)];
                 for (index, part) in target.parts().into_iter().enumerate() {
-                    let key = at.node(Op::Number(index as f64));
-                    steps.push(self.bind(part, at.index(at.name(&at.temporary()), key)));
+                    steps.push(self.bind(part, at.held_item(index)));
                 }
                 self.progress.ascend();
                 at.block(steps)

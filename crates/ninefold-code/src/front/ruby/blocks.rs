@@ -3,7 +3,7 @@
 
 use super::{Ruby, at_each_end, send};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
-use crate::ir::{Argument, Head, Loop, Node, Op, Place};
+use crate::ir::{Argument, Head, Node, Op, Place};
 
 /// Methods that give the items to go through when they are called with no block.
 const ITERATORS: [&str; 13] = [
@@ -83,24 +83,22 @@ impl<'t> Ruby<'t> {
         let condition = node.field("condition").map_or(at, SyntaxExt::place);
         let heading =
             if is_modifier { condition } else { node.heading(body, self.progress.source) };
-        self.looping(heading, Collects::Nothing, at.node(Op::Null), |ruby| {
-            match node.field("pattern") {
-                Some(target) => {
-                    let of = ruby.optional(node.field("value").and_then(SyntaxExt::first_part), at);
-                    let of = send(at, of, "each", vec![]);
-                    let bind = ruby.bind(target, at.name(&heading.temporary()));
-                    let head = Head::Each { item: heading.temporary(), of, builds: false };
-                    (head, at.block(vec![bind, ruby.optional(body, at)]))
-                }
-                None if is_modifier => {
-                    let tests_first = body.is_none_or(|body| body.kind() != "begin");
-                    let body = ruby.optional(body, at);
-                    (Head::While { test: ruby.condition(node), step: None, tests_first }, body)
-                }
-                None => {
-                    let test = ruby.condition(node);
-                    (Head::While { test, step: None, tests_first: true }, ruby.optional(body, at))
-                }
+        self.looping(heading, Collects::Nothing, at.null(), |ruby| match node.field("pattern") {
+            Some(target) => {
+                let of = ruby.optional(node.field("value").and_then(SyntaxExt::first_part), at);
+                let of = send(at, of, "each", vec![]);
+                let bind = ruby.bind(target, at.name(&heading.temporary()));
+                let head = Head::Each { item: heading.temporary(), of, builds: false };
+                (head, at.block(vec![bind, ruby.optional(body, at)]))
+            }
+            None if is_modifier => {
+                let tests_first = body.is_none_or(|body| body.kind() != "begin");
+                let body = ruby.optional(body, at);
+                (Head::While { test: ruby.condition(node), step: None, tests_first }, body)
+            }
+            None => {
+                let test = ruby.condition(node);
+                (Head::While { test, step: None, tests_first: true }, ruby.optional(body, at))
             }
         })
     }
@@ -118,7 +116,7 @@ impl<'t> Ruby<'t> {
         let at = Place { start, end };
         let Some(receiver) = call.field("receiver") else {
             return (method == "loop").then(|| {
-                self.looping(at, Collects::Nothing, at.node(Op::Null), |ruby| {
+                self.looping(at, Collects::Nothing, at.null(), |ruby| {
                     let test = at.node(Op::Bool(true));
                     (Head::While { test, step: None, tests_first: true }, ruby.optional(body, at))
                 })
@@ -184,11 +182,11 @@ impl<'t> Ruby<'t> {
         let (head, body) = parts(self);
         self.enclosing.pop();
         let assigned = self.progress.close_loop(opened);
-        let repeated = Loop { label: at.end, head, body, otherwise: None, assigned, place: at };
+
         let result = result_of(at);
         at.block(vec![
             at.declare(&result, start),
-            at.node(Op::Loop(Box::new(repeated))),
+            at.repeated(at.end, head, body, assigned),
             at.name(&result),
         ])
     }
@@ -207,11 +205,11 @@ impl<'t> Ruby<'t> {
                 at.block(keep.into_iter().chain([at.node(Op::Break(of.end))]).collect())
             }
             ("next", Some(Enclosing::Loop(of, collects))) => {
-                let taken = collects.take(of, value.unwrap_or(at.node(Op::Null)));
+                let taken = collects.take(of, value.unwrap_or(at.null()));
                 at.block(vec![taken, at.node(Op::Continue(of.end))])
             }
-            ("return", _) => self.returning(at, value.unwrap_or(at.node(Op::Null))),
-            _ => at.node(Op::Return(value.unwrap_or(at.node(Op::Null)).into())),
+            ("return", _) => self.returning(at, value.unwrap_or(at.null())),
+            _ => at.node(Op::Return(value.unwrap_or(at.null()).into())),
         }
     }
 

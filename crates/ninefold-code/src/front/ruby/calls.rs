@@ -3,8 +3,8 @@
 use super::definitions::{KEYWORDS, REST};
 use super::{Ruby, send};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
+use crate::ir::ruby::BLOCK;
 use crate::ir::{Argument, Entry, Node, Op, Operator, Place};
-use crate::library::ruby::BLOCK;
 use crate::project::BESIDE_IMPORTER;
 
 impl<'t> Ruby<'t> {
@@ -59,7 +59,7 @@ impl<'t> Ruby<'t> {
                 let error = at.call(at.node(Op::Builtin("%error".into())), arguments);
                 at.node(Op::Throw(Some(error.into())))
             }
-            "block_given?" => at.binary(Operator::NotEqual, at.name(BLOCK), at.node(Op::Null)),
+            "block_given?" => at.binary(Operator::NotEqual, at.name(BLOCK), at.null()),
             // Inside `class << self`, these make methods of the class.
             "attr_reader" | "attr_accessor" if self.is_singleton && self.method.is_none() => {
                 at.call(at.member(at.name("this"), "%class attr_accessor"), arguments)

@@ -1,12 +1,11 @@
 //! Ruby's methods, blocks, classes and modules.
 
-use std::sync::Arc;
-
 use super::blocks::{Enclosing, result_of};
 use super::{CLASS, Ruby, at_each_end};
+use crate::front::shorthand::parameter;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
+use crate::ir::ruby::{BLOCK, class_method, instance_method};
 use crate::ir::{Argument, Fails, Function, Node, Op, Parameter, Place, Receiver, Takes};
-use crate::library::ruby::{BLOCK, class_method, instance_method};
 
 /// What `*`, `**` and `...` take when they have no name.
 pub(super) const REST: &str = "%rest";
@@ -145,7 +144,7 @@ impl<'t> Ruby<'t> {
             }
         }
         // A block's `yield` goes to the block of the method around it.
-        let block = (!is_block).then(|| parameter(BLOCK, Some(at.node(Op::Null)), Takes::One));
+        let block = (!is_block).then(|| parameter(BLOCK, Some(at.null()), Takes::One));
         positional.into_iter().chain([rest]).chain(block).chain(keywords).collect()
     }
 
@@ -173,20 +172,16 @@ impl<'t> Ruby<'t> {
         });
         self.enclosing.pop();
         self.is_singleton = outer;
-        let function = Function {
-            name: None,
-            parameters: vec![Parameter { name: CLASS.into(), default: None, takes: Takes::One }],
-            body: at.block(vec![
+        let function = Function::plain(
+            vec![parameter(CLASS.into())],
+            at.block(vec![
                 at.declare("this", at.name(CLASS)),
                 body,
                 at.node(Op::Return(at.name(CLASS).into())),
             ]),
-            receiver: Receiver::Enclosing,
-            is_async: false,
-            is_generator: false,
-            fails: Fails::ByThrowing,
-            place: at,
-        };
-        at.call(at.node(Op::Function(Arc::new(function))), vec![Argument::Plain(class)])
+            Receiver::Enclosing,
+            at,
+        );
+        at.call(at.function(function), vec![Argument::Plain(class)])
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{CLASS, Ruby, send};
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
+use crate::ir::ruby::GLOBALS;
 use crate::ir::{Argument, Entry, Node, Op, Operator, Place};
-use crate::library::ruby::GLOBALS;
 
 impl<'t> Ruby<'t> {
     pub(super) fn expression(&mut self, node: Syntax<'t>) -> Node {
@@ -15,7 +15,7 @@ impl<'t> Ruby<'t> {
                 let name = self.progress.field_text(node, "name");
                 return match node.field("scope") {
                     Some(scope) => at.member(self.lower(scope), name),
-                    None => at.builtin("%constant", vec![at.node(Op::Null), at.text(name)]),
+                    None => at.builtin("%constant", vec![at.null(), at.text(name)]),
                 };
             }
             "instance_variable" => return send(at, at.name("this"), text, vec![]),
@@ -70,7 +70,7 @@ impl<'t> Ruby<'t> {
             "unary" => match self.progress.field_text(node, "operator") {
                 "!" | "not" => return at.not(self.child(node, "operand")),
                 "-" => {
-                    return binary(at, "-", at.node(Op::Number(0.0)), self.child(node, "operand"));
+                    return binary(at, "-", at.numeral(0), self.child(node, "operand"));
                 }
                 "+" => return self.child(node, "operand"),
                 _ => Op::Unknown,
@@ -90,11 +90,7 @@ impl<'t> Ruby<'t> {
             "interpolation" => self.sequence(part.parts(), at),
             _ => at.text(self.progress.text(part)),
         };
-        let mut pieces: Vec<_> = node.parts().into_iter().map(piece).collect();
-        match pieces.as_slice() {
-            [Node { op: Op::Text(_), .. }] => pieces.swap_remove(0),
-            _ => at.node(Op::Template(pieces)),
-        }
+        at.template(node.parts().into_iter().map(piece).collect())
     }
 
     /// Its text is unknown, but the code in it runs. The body is on the lines that follow.
@@ -151,7 +147,7 @@ impl<'t> Ruby<'t> {
         let end = node.field("end").map_or(at.node(Op::Number(f64::INFINITY)), |it| self.lower(it));
         let stop = match self.progress.field_text(node, "operator") {
             "..." => end,
-            _ => at.binary(Operator::Add, end, at.node(Op::Number(1.0))),
+            _ => at.binary(Operator::Add, end, at.numeral(1)),
         };
         at.builtin("range", vec![start, stop])
     }
@@ -180,7 +176,7 @@ impl<'t> Ruby<'t> {
                 let whole = format!("{} parts", at.temporary());
                 let mut steps = vec![at.declare(&whole, value)];
                 for (index, part) in target.parts().into_iter().enumerate() {
-                    let key = at.node(Op::Number(index as f64));
+                    let key = at.numeral(index);
                     steps.push(self.bind(part, at.index(at.name(&whole), key)));
                 }
                 self.progress.ascend();

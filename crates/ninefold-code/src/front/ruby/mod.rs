@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::blocks::Enclosing;
 use super::syntax::{Lowering, Progress, Syntax, SyntaxExt};
-use crate::ir::{Argument, Handler, Head, Label, Loop, Node, Op, Operator, Place, Try};
+use crate::ir::{Argument, Handler, Head, Label, Node, Op, Operator, Place, Try};
 
 /// The variable that holds the class or module whose body the code is in.
 const CLASS: &str = "%class";
@@ -109,7 +109,7 @@ impl<'t> Ruby<'t> {
         self.scopes.push(Scope { names: HashSet::default(), locals: Vec::new(), sees_outer });
         let body = body(self);
         let locals = self.scopes.pop().map(|scope| scope.locals).unwrap_or_default();
-        let declarations = locals.into_iter().map(|name| at.declare(name, at.node(Op::Null)));
+        let declarations = locals.into_iter().map(|name| at.declare(name, at.null()));
         at.block(declarations.chain([body]).collect())
     }
 
@@ -146,7 +146,7 @@ impl<'t> Ruby<'t> {
                     let rescue = ruby.child(node, "handler");
                     let handlers = vec![Handler { class: None, name: None, body: rescue, place }];
                     let attempt = Try { body, handlers, otherwise: None, finally: None, assigned };
-                    at.node(Op::Try(Box::new(attempt)))
+                    at.attempt(attempt)
                 })
             }
             "retry" => match self.retries.last_mut() {
@@ -154,7 +154,7 @@ impl<'t> Ruby<'t> {
                     first.get_or_insert(at);
                     at.node(Op::Continue(*label))
                 }
-                None => at.node(Op::Null),
+                None => at.null(),
             },
             "if" | "elsif" | "unless" | "conditional" => {
                 let test = self.condition(node);
@@ -186,7 +186,7 @@ impl<'t> Ruby<'t> {
     fn sequence(&mut self, statements: Vec<Syntax<'t>>, at: Place) -> Node {
         let mut lowered = self.all(statements);
         match lowered.len() {
-            0 | 1 => lowered.pop().unwrap_or(at.node(Op::Null)),
+            0 | 1 => lowered.pop().unwrap_or(at.null()),
             _ => at.block(lowered),
         }
     }
@@ -199,7 +199,7 @@ impl<'t> Ruby<'t> {
     /// Without a `subject`, each pattern is a condition.
     fn cases(&mut self, clauses: &[Syntax<'t>], subject: Option<Place>) -> Node {
         let Some((&clause, rest)) = clauses.split_first() else {
-            return subject.unwrap_or(Place { start: 0, end: 0 }).node(Op::Null);
+            return subject.unwrap_or(Place { start: 0, end: 0 }).null();
         };
         let at = clause.place();
         if clause.kind() == "else" {
@@ -240,18 +240,12 @@ impl<'t> Ruby<'t> {
             let rescues = clauses.iter().filter(|it| it.kind() == "rescue");
             let handlers = rescues.map(|&rescue| ruby.handler(rescue)).collect();
             let otherwise = clause("else").map(|it| ruby.lower(it));
-            at.node(Op::Try(Box::new(Try { body, handlers, otherwise, finally: None, assigned })))
+            at.attempt(Try { body, handlers, otherwise, finally: None, assigned })
         });
         let Some(ensure) = clause("ensure") else { return attempt };
         let finally = Some(self.lower(ensure));
         let (handlers, assigned) = Default::default();
-        at.node(Op::Try(Box::new(Try {
-            body: attempt,
-            handlers,
-            otherwise: None,
-            finally,
-            assigned,
-        })))
+        at.attempt(Try { body: attempt, handlers, otherwise: None, finally, assigned })
     }
 
     fn assigning(&mut self, lower: impl FnOnce(&mut Self) -> Node) -> (Node, Vec<crate::ir::Name>) {
@@ -271,10 +265,10 @@ impl<'t> Ruby<'t> {
             at.block(vec![at.assign(at.name(&result), value), at.node(Op::Break(label))])
         });
         let head = Head::While { test: place.node(Op::Bool(true)), step: None, tests_first: true };
-        let repeated = Loop { label, head, body, otherwise: None, assigned, place };
+
         place.block(vec![
             place.declare(&result, place.node(Op::Unknown)),
-            place.node(Op::Loop(Box::new(repeated))),
+            place.repeated(label, head, body, assigned),
             place.name(&result),
         ])
     }

@@ -1,6 +1,7 @@
 //! Rust's expressions. A reference is the value that it refers to, and a future has already run.
 
 use super::Rust;
+use crate::case::pascal_case;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt, number, operator};
 use crate::ir::{Argument, Entry, Node, Op, Operator, Place};
 
@@ -192,7 +193,7 @@ impl<'t> Rust<'t> {
 }
 
 pub(super) fn field_name(written: &str) -> String {
-    crate::library::pascal_case(written.trim_start_matches("r#"))
+    pascal_case(written.trim_start_matches("r#"))
 }
 
 pub(super) fn unquoted(literal: &str) -> &str {

@@ -2,6 +2,7 @@
 
 use super::expressions::field_name;
 use super::{FunctionState, Rust};
+use crate::case::camel_case;
 use crate::front::shorthand::parameter;
 use crate::front::syntax::{Lowering, Syntax, SyntaxExt};
 use crate::ir::{
@@ -264,7 +265,7 @@ fn json_name(field: &str, rename: Option<&str>, style: Option<&str>) -> String {
     match (rename, style) {
         (Some(name), _) => name.to_owned(),
         (None, Some("PascalCase")) => field_name(field),
-        (None, Some("camelCase")) => crate::library::camel_case(&field_name(field)),
+        (None, Some("camelCase")) => camel_case(&field_name(field)),
         _ => field.to_owned(),
     }
 }

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use ninefold_model::Sdk;
 
-use super::{Helper, Request, pascal_case, rethrow_as};
+use super::{Helper, Request, rethrow_as};
+use crate::case::pascal_case;
 use crate::catalog::{self, ResourceStep};
-use crate::library::{Answer, Use};
-use crate::machine::{At, Chain, Flow, Machine, Made, Value};
+use crate::library::{Answer, Method, Use};
+use crate::machine::{Arguments, At, Chain, Flow, Machine, Made, Value};
 
 /// Methods that boto3 adds to S3's client and resources: the operation that carries the data, and
 /// the position of the bucket among a client's arguments.
@@ -229,7 +230,7 @@ pub(super) fn returned_resource(action: &str) -> Option<&'static str> {
     RETURNS_RESOURCE.iter().find(|row| row.0 == action).map(|row| row.1)
 }
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let Some(walk) = walk(call.chain, 1) else { return Ok(None) };
     let Some(known) = walk.operation(walk.service.text(), call.name()) else {
         if matches!(walk.stage, Stage::Resource(_)) && walk.service.text().is_none() {
@@ -294,4 +295,30 @@ pub(crate) fn item_of(m: &mut Machine<'_>, chain: &Chain, at: At) -> Flow {
             .send(m, at)?;
     }
     Ok(chain.member(ITEM).into())
+}
+
+/// Lists what looks like a client's method, on a value that was lost track of.
+pub(in crate::library) fn call_on_unknown_client(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
+    if call.receiver.is_unknown() || call.receiver.is_null() {
+        note_api_call(m, call.name, call.arguments, call.at);
+    }
+    Ok(None)
+}
+
+/// Lists a Python call whose keywords are spelled as only AWS's APIs spell them.
+pub(in crate::library) fn note_api_call(
+    m: &mut Machine<'_>,
+    name: &str,
+    arguments: &Arguments,
+    at: At,
+) {
+    let is_api_name = |(name, _): &(crate::ir::Name, Value)| name.starts_with(char::is_uppercase);
+    let keywords = &arguments.keywords;
+    if arguments.positional.is_empty()
+        && !keywords.is_empty()
+        && keywords.iter().all(is_api_name)
+        && name.starts_with(char::is_lowercase)
+    {
+        m.note_lost_client(at, name);
+    }
 }

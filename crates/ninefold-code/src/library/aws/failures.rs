@@ -2,7 +2,8 @@
 
 use ninefold_model::{Sdk, Symptom};
 
-use super::{Request, pascal_case};
+use super::Request;
+use crate::case::pascal_case;
 use crate::machine::{Fault, Flow, Jump, Machine, Marks, Value};
 
 /// Services whose throttles have status 400. Most newer ones send 429.

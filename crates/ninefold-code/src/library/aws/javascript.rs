@@ -3,9 +3,10 @@
 use ninefold_model::Sdk;
 
 use super::{Helper, Request};
+use crate::case::pascal_case;
 use crate::catalog;
 use crate::library::language::call_back;
-use crate::library::{Answer, Use};
+use crate::library::{Answer, Method, Use};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, ObjectId, Value};
 
 const V2: &str = "aws-sdk";
@@ -42,17 +43,17 @@ fn service_of_v2(name: &str) -> Option<&'static str> {
         .find(|class| class.eq_ignore_ascii_case(name))
         .map(|class| (*class).to_owned());
     let spellings =
-        [name.to_owned(), name.to_uppercase(), super::pascal_case(name)].into_iter().chain(mixed);
+        [name.to_owned(), name.to_uppercase(), pascal_case(name)].into_iter().chain(mixed);
     spellings.into_iter().find_map(|class| catalog::service_of_js_class(&class))
 }
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let (first, name) = (call.arguments.nth(0), call.name());
     match call.package() {
         _ if is_tracing(name) => Ok(Some(first)),
         V2 => call_v2(m, call),
         _ if name == "send" && (is_sdk(call.chain) || has_command(m, &first)) => {
-            send_command(m, &receiver(call.chain, 1).into(), call.arguments, call.at).map(Some)
+            send_command(m, &call.chain.before(1).into(), call.arguments, call.at).map(Some)
         }
         "@aws-sdk/lib-storage" if name == "done" => {
             let given = call.chain.call_named(&["Upload"]).map(|made| made.arguments.nth(0)).into();
@@ -80,7 +81,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
                     (m.option(&first, "client").into(), operation, call.arguments.after(1))
                 }
                 (None, 2) if operation_of(service, name).is_some() => {
-                    (receiver(call.chain, 1).into(), name, call.arguments.clone())
+                    (call.chain.before(1).into(), name, call.arguments.clone())
                 }
                 _ => return Ok(None),
             };
@@ -100,12 +101,12 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     }
 }
 
-pub(super) fn call_on_unknown_client(
-    m: &mut Machine<'_>,
-    name: &str,
-    arguments: &Arguments,
-    at: At,
-) -> Answer {
+/// Handles what looks like a client's method, on a value that was lost track of.
+pub(in crate::library) fn call_on_unknown_client(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
+    let Method { receiver, name, arguments, at } = *call;
+    if !receiver.is_unknown() && !receiver.is_null() {
+        return Ok(None);
+    }
     let first = arguments.nth(0);
     if is_tracing(name) {
         return Ok(Some(first));
@@ -129,12 +130,6 @@ pub(super) fn call_on_unknown_client(
 /// X-Ray's and Powertools' wrappers, which return the client or module that they are given.
 fn is_tracing(name: &str) -> bool {
     name.starts_with("captureAWS") || name.starts_with("captureHTTPs")
-}
-
-fn receiver(chain: &Chain, steps: usize) -> Chain {
-    let mut shorter = chain.clone();
-    shorter.steps.truncate(chain.steps.len().saturating_sub(steps));
-    shorter
 }
 
 fn service_of(package: &str) -> Option<&'static str> {

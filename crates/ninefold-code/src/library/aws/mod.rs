@@ -1,28 +1,25 @@
 //! Calls through the AWS SDKs.
 
-mod boto3;
+pub(super) mod boto3;
 pub(super) mod failures;
 pub(super) mod go;
-mod javascript;
+pub(super) mod javascript;
 mod options;
-mod parameters;
+pub(super) mod parameters;
 pub(super) mod ruby;
 pub(super) mod rust;
 pub(super) mod typed;
 
 use std::rc::Rc;
 
-use ninefold_model::{
-    AwsClient, BySymptom, Call, Client, Conduct, Exit, Given, Invocation, Reply, Sdk,
-};
+use ninefold_model::{AwsClient, Call, Client, Conduct, Given, Invocation, Reply, Sdk};
 
 pub(crate) use boto3::item_of;
 pub(super) use javascript::is_v2_class;
 
-use super::{Answer, Method, Use, sent};
+use super::sent;
 use crate::machine::{
-    Arguments, At, CallSet, Chain, EventBucket, Fault, Flow, Jump, Kind, Machine, Made,
-    RUN_TIME_PART, Source, Value,
+    At, CallSet, Chain, EventBucket, Fault, Flow, Jump, Machine, Made, Source, Value,
 };
 
 /// The members of an input that name its resource, the most telling first.
@@ -78,41 +75,8 @@ pub(super) enum Helper {
     Other,
 }
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
-    if let Some(result) = parameters::call(m, call)? {
-        return Ok(Some(result));
-    }
-    if m.is_python() { boto3::call(m, call) } else { javascript::call(m, call) }
-}
-
 pub(super) fn is_sdk(chain: &Chain) -> bool {
     boto3::is_sdk(chain) || javascript::is_sdk(chain)
-}
-
-/// Handles what looks like an SDK's method on a value that was lost track of.
-pub(super) fn call_on_unknown_client(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
-    let Method { receiver, name, arguments, at } = *call;
-    if !receiver.is_unknown() && !receiver.is_null() {
-        return Ok(None);
-    }
-    if !m.is_python() {
-        return javascript::call_on_unknown_client(m, name, arguments, at);
-    }
-    note_api_call(m, name, arguments, at);
-    Ok(None)
-}
-
-/// Lists a Python call whose keywords are spelled as only AWS's APIs spell them.
-pub(super) fn note_api_call(m: &mut Machine<'_>, name: &str, arguments: &Arguments, at: At) {
-    let is_api_name = |(name, _): &(crate::ir::Name, Value)| name.starts_with(char::is_uppercase);
-    let keywords = &arguments.keywords;
-    if arguments.positional.is_empty()
-        && !keywords.is_empty()
-        && keywords.iter().all(is_api_name)
-        && name.starts_with(char::is_lowercase)
-    {
-        m.not_followed(at, format!("the client that `{name}` is called on could not be found"));
-    }
 }
 
 impl Request {
@@ -149,7 +113,7 @@ impl Request {
     fn describe(&self, m: &mut Machine<'_>, resource: &Value, at: At) -> Call {
         let uses_event_bucket =
             resource.is_unknown() && resource.marks.lineage.bucket == EventBucket::Name;
-        let mut resource = named_resource(resource);
+        let mut resource = sent::named_resource(resource);
         let qualifier = self.input.object().and_then(|input| m.heap.field(input, "Qualifier"));
         if let Some((name, qualifier)) = resource.as_mut().zip(qualifier.and_then(Value::wording)) {
             *name = format!("{name}:{qualifier}");
@@ -175,7 +139,7 @@ impl Request {
             resource,
             invocation: self.invocation(m, at),
             deadline: deadline.unwrap_or_default(),
-            ..blank_call(m, Client::Aws(client), at)
+            ..Call::new(Client::Aws(client), m.span(at))
         }
     }
 
@@ -208,29 +172,6 @@ impl Request {
     }
 }
 
-/// A resource's name, unless nothing at all is known of it.
-pub(super) fn named_resource(value: &Value) -> Option<String> {
-    let is_blank = matches!(&value.kind, Kind::Partial(text) if &**text == RUN_TIME_PART);
-    value.wording().filter(|_| !is_blank).map(str::to_owned)
-}
-
-/// A call of which only the client is known so far.
-pub(super) fn blank_call(m: &Machine<'_>, client: Client, at: At) -> Call {
-    Call {
-        conduct: Default::default(),
-        parameters: Default::default(),
-        service: None,
-        operation: None,
-        resource: None,
-        invocation: Given::Unset,
-        client,
-        deadline: Given::Unset,
-        wrappers: Vec::new(),
-        exits: BySymptom::from_fn(|_| Exit::Raises(Vec::new())),
-        span: m.span(at),
-    }
-}
-
 /// Replaces a failure with the error that a helper throws in its place.
 fn rethrow_as(m: &mut Machine<'_>, flow: Flow, classes: &[&str]) -> Flow {
     flow.map_err(|jump| match jump {
@@ -241,18 +182,4 @@ fn rethrow_as(m: &mut Machine<'_>, flow: Flow, classes: &[&str]) -> Flow {
         }
         other => other,
     })
-}
-
-pub(crate) fn pascal_case(method: &str) -> String {
-    let capitalised = |word: &str| {
-        let mut letters = word.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
-    };
-    method.split('_').map(capitalised).collect()
-}
-
-/// A name in Pascal case, with its first letter in lower case.
-pub(crate) fn camel_case(name: &str) -> String {
-    let mut letters = name.chars();
-    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }

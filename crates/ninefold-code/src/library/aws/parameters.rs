@@ -26,7 +26,7 @@ const CALLS: [(&str, &str, &str); 16] = [
     ("dynamodbprovidergetmultiple", "dynamodb", "Query"),
 ];
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let is_utility = match call.package() {
         "aws_lambda_powertools" => call.chain.has("parameters"),
         package => package == "@aws-lambda-powertools/parameters",
@@ -80,6 +80,6 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         request.send(m, call.at).map(|reply| Value::unknown().descended(reply.marks.lineage));
     let class =
         if operation.starts_with("Put") { "SetParameterError" } else { "GetParameterError" };
-    let flow = rethrow_as(m, flow, &error_classes(class, m.dialect));
+    let flow = rethrow_as(m, flow, &error_classes(m, class));
     if m.is_python() { flow } else { m.promise_of(flow) }.map(Some)
 }

@@ -2,10 +2,11 @@
 
 use ninefold_model::Sdk;
 
+use super::Helper;
 use super::boto3::{identifiers_of, returned_resource};
 use super::failures::Failure;
 use super::typed::{Sending, TypedClient, TypedSdk};
-use super::{Helper, pascal_case};
+use crate::case::pascal_case;
 use crate::catalog::{self, ResourceStep};
 use crate::library::ruby::{error, options_of, structure};
 use crate::library::{Answer, Method, Use};
@@ -369,9 +370,6 @@ pub(in crate::library) fn note_lost_client(m: &mut Machine<'_>, call: &Method<'_
     let has = |keyword: &&str| call.arguments.keyword(keyword).is_some();
     let is_sdk_call = TELLING_KEYWORDS.iter().any(has) || ["bucket", "key"].iter().all(has);
     if is_sdk_call && (call.receiver.is_unknown() || call.receiver.is_null()) {
-        m.not_followed(
-            call.at,
-            format!("the client that `{}` is called on could not be found", call.name),
-        );
+        m.note_lost_client(call.at, call.name);
     }
 }

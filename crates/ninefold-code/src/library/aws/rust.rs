@@ -5,13 +5,14 @@ use ninefold_model::{Sdk, Symptom};
 use super::Helper;
 use super::failures::Failure;
 use super::typed::{Form, Sending, TypedClient, TypedSdk};
+use crate::case::pascal_case;
 use crate::catalog;
 use crate::ir::{Fails, Operator};
 use crate::library::executable::kept;
 use crate::library::retry::rust::{POLICY_IN_CHARGE, SDK_RETRIES};
 use crate::library::rust::{TIME_ALLOWED, tail};
-use crate::library::structs::{copy, field, is_a};
-use crate::library::{Answer, Method, Use, builders, pascal_case};
+use crate::library::structs::{copy, is_a};
+use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{At, Chain, Flow, Jump, Machine, Value};
 
 /// Where a client's state holds its configuration, and a request its client's.
@@ -46,14 +47,9 @@ pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     if !is_sdk(call.package()) {
         return Ok(None);
     }
-    let written = |value: Value| Value { origin: Some(at), ..value };
-    let with = |m: &mut Machine<'_>, class, fields: &[(&str, Value)]| {
-        let builder = builders::builder(m, class, at);
-        fields
-            .iter()
-            .for_each(|(name, value)| m.set_member(&builder, &(*name).into(), value.clone()));
-        builder
-    };
+    let written = |value: Value| value.written_at(at);
+    let with =
+        |m: &mut Machine<'_>, class, fields: &[_]| builders::builder_with(m, class, fields, at);
     Ok(Some(match tail(call) {
         ("aws_config", "defaults" | "load_defaults" | "from_env" | "load_from_env") => {
             with(m, "Config", &[("BehaviorVersion", first), ("%is loaded", written(true.into()))])
@@ -94,14 +90,14 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
             return Ok(None);
         }
         let request = builders::builder(m, "Request", at);
-        m.set_member(&request, &"%client".into(), receiver.clone());
-        m.set_member(&request, &"%method".into(), name.into());
+        m.set_member(&request, "%client", receiver.clone());
+        m.set_member(&request, "%method", name.into());
         return Ok(Some(request));
     }
-    if field(m, receiver, CODE).is_some() {
+    if m.field_of(receiver, CODE).is_some() {
         return Ok(of_error(m, receiver, name));
     }
-    let is_request = field(m, receiver, "%client").is_some();
+    let is_request = m.field_of(receiver, "%client").is_some();
     Ok(Some(match name {
         "load" | "into_builder" | "to_builder" if is_a(m, receiver, "Config") => copy(m, receiver),
         "no_credentials" | "test_credentials" | "behavior_version_latest"
@@ -111,11 +107,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         }
         "interceptor" | "push_interceptor" => {
             if call.arguments.nth(0).chain().is_some_and(|it| it.has("OneOwner")) {
-                m.set_member(
-                    receiver,
-                    &"%has one owner".into(),
-                    Value { origin: Some(at), ..true.into() },
-                );
+                m.set_member(receiver, "%has one owner", Value::from(true).written_at(at));
             }
             receiver.clone()
         }
@@ -130,7 +122,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         "into_paginator" | "config_override" if is_request => {
             m.set_member(
                 receiver,
-                &format!("%{name}").into(),
+                &format!("%{name}"),
                 call.arguments.positional.first().cloned().unwrap_or(true.into()),
             );
             receiver.clone()
@@ -139,7 +131,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         "send" | "wait" if is_request => {
             let flow = send(m, receiver, at);
             let result = m.as_results(Fails::InResult, flow, false)?;
-            if field(m, receiver, "%into_paginator").is_some() {
+            if m.field_of(receiver, "%into_paginator").is_some() {
                 m.heap.list(vec![result], true)
             } else {
                 result
@@ -151,14 +143,15 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
 
 fn send(m: &mut Machine<'_>, request: &Value, at: At) -> Flow {
     let (client, method) =
-        (field(m, request, "%client").into(), field(m, request, "%method").into());
+        (m.field_of(request, "%client").into(), m.field_of(request, "%method").into());
     let (client, method): (&Value, &Value) = (&client, &method);
     let found = client.chain().and_then(|client| {
         let service = catalog::service_of_module(client.package.strip_prefix("aws_sdk_")?)?;
         Some((service, SDK.operation(service, method.text()?)?, client.made()?))
     });
     let Some((service, (operation, form), made)) = found else { return Ok(Value::unknown()) };
-    let configs: Vec<_> = field(m, request, "%config_override")
+    let configs: Vec<_> = m
+        .field_of(request, "%config_override")
         .into_iter()
         .chain(m.heap.field(made.state, CONFIG).cloned())
         .collect();
@@ -171,7 +164,7 @@ fn send(m: &mut Machine<'_>, request: &Value, at: At) -> Flow {
     let attempts = stands_aside.map(|it| it.derive(1.0)).or(inner(m, "RetryConfig", "MaxAttempts"));
     let is_read = configs.iter().all(|it| it.object().is_some());
     let is_by_hand = (is_read && setting(m, "%is loaded").is_none())
-        .then(|| Value { origin: Some(made.at), ..false.into() });
+        .then(|| Value::from(false).written_at(made.at));
     let options = [
         ("with_max_attempts", attempts.clone()),
         ("retry_config", setting(m, "RetryConfig").map(|it| it.derive(it.object().map(|_| true)))),
@@ -190,14 +183,14 @@ fn send(m: &mut Machine<'_>, request: &Value, at: At) -> Flow {
     let sending = Sending {
         operation,
         input: request.clone(),
-        helper: form.helper.or(field(m, request, "%into_paginator").map(|_| Helper::Other)),
+        helper: form.helper.or(m.field_of(request, "%into_paginator").map(|_| Helper::Other)),
         deadline: limit.map(|it| m.binary(Operator::Multiply, &it, &1e3.into(), at)),
     };
     let (package, options, built) = ("aws-config".to_owned(), vec![options], vec![made.clone()]);
     let flow = TypedClient { sdk: &SDK, service, package, options, built }.send(m, sending, at);
     if let Err(Jump::Throw(error)) = &flow {
         let retries = one_owner.map(|_| attempts.and_then(|it| it.number()) != Some(1.0));
-        m.set_member(error, &SDK_RETRIES.into(), retries.into());
+        m.set_member(error, SDK_RETRIES, retries.into());
     }
     flow
 }
@@ -218,7 +211,7 @@ fn error(m: &mut Machine<'_>, failure: &Failure<'_>) -> Value {
 }
 
 fn of_error(m: &Machine<'_>, error: &Value, method: &str) -> Option<Value> {
-    let code = field(m, error, CODE)?;
+    let code = m.field_of(error, CODE)?;
     let if_answered = |value: Value| if code.text() == Some("") { Value::null() } else { value };
     Some(error.derive(match method {
         "into_service_error" | "err" | "into_err" | "meta" | "raw" | "downcast_ref" | "source" => {
@@ -226,7 +219,7 @@ fn of_error(m: &Machine<'_>, error: &Value, method: &str) -> Option<Value> {
         }
         "as_service_error" | "raw_response" => if_answered(error.clone()),
         "code" => if_answered(code.clone()),
-        "status" => field(m, error, STATUS).into(),
+        "status" => m.field_of(error, STATUS).into(),
         _ => (Some(pascal_case(method.strip_prefix("is_")?).as_str()) == code.text()).into(),
     }))
 }

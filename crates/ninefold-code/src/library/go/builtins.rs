@@ -1,8 +1,8 @@
 //! Go's built-in functions, and those that its front end calls.
 
 use super::{SECOND, contexts, errors, no_error};
-use crate::library::executable::shared;
-use crate::library::structs::{self, field};
+use crate::library;
+use crate::library::structs;
 use crate::library::{Answer, Use, builders};
 use crate::machine::{Arguments, At, BUILTIN, Flow, Kind, Machine, Shape, Value};
 
@@ -34,8 +34,8 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         }),
         "%name package" => {
             let (scope, name) =
-                (m.module_scope(), field(m, &first, "%package").and_then(|it| it.key()));
-            if let Some(name) = name.filter(|name| field(m, &scope, name).is_none()) {
+                (m.module_scope(), m.field_of(&first, "%package").and_then(|it| it.key()));
+            if let Some(name) = name.filter(|name| m.field_of(&scope, name).is_none()) {
                 m.set_member(&scope, &name, first);
             }
             Value::null()
@@ -62,10 +62,10 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         }
         "%channel" => {
             let channel = m.heap.list(Vec::new(), true);
-            m.set_member(&channel, &CHANNEL.into(), true.into());
+            m.set_member(&channel, CHANNEL, true.into());
             channel
         }
-        "%receive" => match field(m, &first, DELAY) {
+        "%receive" => match m.field_of(&first, DELAY) {
             Some(delay) => {
                 m.sleep(&delay, SECOND);
                 Value::unknown()
@@ -108,8 +108,7 @@ fn overwrite(m: &mut Machine<'_>, pointer: Value, value: Value) -> Value {
 }
 
 fn is_null(value: &Value) -> Option<bool> {
-    let verdicts = value.options().iter().map(|it| (!it.is_unknown()).then(|| it.is_null()));
-    verdicts.reduce(|a, b| a.filter(|_| a == b)).flatten()
+    value.verdict(|it| (!it.is_unknown()).then(|| it.is_null()))
 }
 
 fn is_nil(m: &mut Machine<'_>, value: &Value, at: At) -> Value {
@@ -121,9 +120,9 @@ fn is_nil(m: &mut Machine<'_>, value: &Value, at: At) -> Value {
         _ if it.chain().is_some_and(|chain| !chain.name().starts_with("New")) => None,
         _ => is_null(it),
     };
-    let verdict = value.options().iter().map(of_one).reduce(|a, b| a.filter(|_| a == b)).flatten();
+    let verdict = value.verdict(of_one);
     let marks = if value.number().is_some() { value.marks.blurred() } else { m.test(value, at).1 };
-    if marks.failed && verdict == Some(false) && field(m, value, errors::CODE).is_some() {
+    if marks.failed && verdict == Some(false) && m.field_of(value, errors::CODE).is_some() {
         m.note_caught(at);
     }
     Value::from(verdict).marked(marks)
@@ -132,7 +131,7 @@ fn is_nil(m: &mut Machine<'_>, value: &Value, at: At) -> Value {
 fn compose(m: &mut Machine<'_>, kind: &Value, contents: Value, at: At) -> Flow {
     match kind.chain().and_then(|it| it.name().strip_prefix("AttributeValueMember")) {
         Some(tag) => {
-            Ok(m.heap.record(field(m, &contents, "Value").map(|value| (tag, value)), false))
+            Ok(m.heap.record(m.field_of(&contents, "Value").map(|value| (tag, value)), false))
         }
         None => structs::compose(m, kind, contents, at),
     }
@@ -144,7 +143,7 @@ fn zero(m: &mut Machine<'_>, kind: &Value, at: At) -> Flow {
         Kind::Native(_) => m.call(kind, Arguments::default(), at),
         Kind::Foreign(chain) if &*chain.package != BUILTIN => {
             let value = builders::builder(m, &format!("{}.{}", chain.package, chain.name()), at);
-            m.set_member(&value, &ZERO.into(), true.into());
+            m.set_member(&value, ZERO, true.into());
             Ok(value)
         }
         _ => Ok(Value::null()),
@@ -164,19 +163,19 @@ fn results(m: &mut Machine<'_>, returned: Value, count: usize) -> Value {
 }
 
 fn range(m: &mut Machine<'_>, view: &str, over: Value, at: At) -> Flow {
-    if let Some(delay) = field(m, &over, DELAY) {
+    if let Some(delay) = m.field_of(&over, DELAY) {
         m.sleep(&delay, SECOND);
     }
     let is_map = m.heap.shaped(&over, Shape::Record).is_some();
     match view {
         _ if over.is_null() => Ok(m.heap.list(Vec::new(), false)),
-        _ if over.number().is_some() => shared(m, "range", [over], at),
-        "%range keys" if is_map => shared(m, "Object.keys", [over], at),
-        "%range values" if is_map => shared(m, "Object.values", [over], at),
-        "%range pairs" if is_map => shared(m, "Object.entries", [over], at),
-        "%range pairs" => shared(m, "enumerate", [over], at),
+        _ if over.number().is_some() => library::standard(m, "range", [over], at),
+        "%range keys" if is_map => library::standard(m, "Object.keys", [over], at),
+        "%range values" if is_map => library::standard(m, "Object.values", [over], at),
+        "%range pairs" if is_map => library::standard(m, "Object.entries", [over], at),
+        "%range pairs" => library::standard(m, "enumerate", [over], at),
         "%range keys"
-            if field(m, &over, CHANNEL).is_none()
+            if m.field_of(&over, CHANNEL).is_none()
                 && m.items(&over).is_some_and(|it| !it.is_empty()) =>
         {
             Ok(over.derive(Value::unknown()))

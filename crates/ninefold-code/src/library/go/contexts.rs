@@ -3,7 +3,8 @@
 use super::builtins::DELAY;
 use super::{SECOND, no_error, short_name};
 use crate::ir::Operator;
-use crate::library::structs::{field, is_a};
+use crate::library;
+use crate::library::structs::is_a;
 use crate::library::{Answer, Method, Use, builders, executable};
 use crate::machine::{Arguments, At, Kind, Machine, Marks, Source, Value};
 
@@ -18,7 +19,8 @@ pub(super) fn background(m: &mut Machine<'_>, at: At) -> Value {
 
 /// The nanoseconds after which a context ends, if the program sets that.
 pub(in crate::library) fn time_allowed(m: &Machine<'_>, context: &Value) -> Option<Value> {
-    let limits: Vec<_> = context.options().iter().filter_map(|it| field(m, it, ALLOWED)).collect();
+    let limits: Vec<_> =
+        context.options().iter().filter_map(|it| m.field_of(it, ALLOWED)).collect();
     (!limits.is_empty()).then(|| Value::any_of(limits))
 }
 
@@ -51,11 +53,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             let outer = time_allowed(m, &first)
                 .filter(|it| it.number().zip(own.number()).is_some_and(|(a, b)| a < b));
             let context = background(m, at);
-            m.set_member(
-                &context,
-                &ALLOWED.into(),
-                outer.unwrap_or(Value { origin: Some(at), ..own }),
-            );
+            m.set_member(&context, ALLOWED, outer.unwrap_or(own.written_at(at)));
             m.heap.list(vec![context, cancel], false)
         }
         ("lambdacontext", "FromContext") => {
@@ -112,7 +110,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
         }
         "Deadline" if is_a(m, receiver, "Context") => {
             let own = time_allowed(m, receiver).and_then(|it| it.number());
-            let end = own.map_or(executable::deadline(m, SECOND), |ticks| {
+            let end = own.map_or(library::context::deadline(m, SECOND), |ticks| {
                 Kind::Clock { ticks, per_second: SECOND }.into()
             });
             m.heap.list(vec![end, true.into()], false)
@@ -120,16 +118,16 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
         "Go" if first.is_function() => {
             let error = m.call(&first, Arguments::default(), at)?;
             if m.is_error(&error) && error.marks.failed {
-                m.set_member(receiver, &OUTCOME.into(), error);
+                m.set_member(receiver, OUTCOME, error);
             }
             Value::null()
         }
         "Wait" if is_a(m, receiver, "Group") => {
-            field(m, receiver, OUTCOME).unwrap_or_else(no_error)
+            m.field_of(receiver, OUTCOME).unwrap_or_else(no_error)
         }
         "Do" if is_a(m, receiver, "Once") => {
-            if field(m, receiver, OUTCOME).is_none() {
-                m.set_member(receiver, &OUTCOME.into(), true.into());
+            if m.field_of(receiver, OUTCOME).is_none() {
+                m.set_member(receiver, OUTCOME, true.into());
                 m.call(&first, Arguments::default(), at)?;
             }
             Value::null()

@@ -2,7 +2,7 @@
 
 use super::{no_error, short_name, succeeded};
 use crate::library::executable::{computed, converted};
-use crate::library::structs::{field, is_a, of_class, tagged};
+use crate::library::structs::{is_a, of_class, tagged};
 use crate::library::{Answer, Use};
 use crate::machine::{At, BUILTIN, Jump, Machine, ObjectId, Shape, Value};
 
@@ -71,7 +71,7 @@ fn from_environment(m: &mut Machine<'_>, target: &Value, prefix: &str, at: At) -
     let Some(object) = m.heap.shaped(target, Shape::Instance).cloned() else { return Ok(()) };
     let tags = object.parent.map_or(Ok(Value::null()), |class| of_class(m, class, "%tags", at))?;
     for (name, zero) in object.fields {
-        let tag = field(m, &tags, &name).unwrap_or("".into());
+        let tag = m.field_of(&tags, &name).unwrap_or("".into());
         let text = tag.text().unwrap_or_default();
         let own =
             if tagged(text, "split_words").is_some() { words(&name) } else { name.to_string() };

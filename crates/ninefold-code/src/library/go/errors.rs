@@ -2,7 +2,7 @@
 
 use super::short_name;
 use super::standard::formatted;
-use crate::library::structs::{field, is_a};
+use crate::library::structs::is_a;
 use crate::library::{Answer, Method, Use};
 use crate::machine::{Arguments, At, BUILTIN, Jump, Machine, Marks, OTHER_RESULTS, Shape, Value};
 
@@ -30,7 +30,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         }
         (BUILTIN, "%unless error") if m.is_error(&second) => {
             let error = Value::any_of(second.usable_options());
-            m.set_member(&error, &OTHER_RESULTS.into(), first);
+            m.set_member(&error, OTHER_RESULTS, first);
             return Err(Jump::Throw(m.blame(error)));
         }
         (BUILTIN, "%unless error") => first,
@@ -42,10 +42,9 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             Ok(any(causes(m, &first, at)?.iter().map(|it| is_same(m, it, &second))))
         })?,
         (BUILTIN, "%error as") => error_as(m, first, &second, at)?,
-        ("errors", "Cause" | "Unwrap") => field(m, &first, CAUSE).unwrap_or(first),
+        ("errors", "Cause" | "Unwrap") => m.field_of(&first, CAUSE).unwrap_or(first),
         ("errors", "Join") | ("multierror" | "multierr", "Append" | "Combine") => {
-            let given =
-                call.arguments.values().flat_map(|it| m.items(it).unwrap_or(vec![it.clone()]));
+            let given = call.arguments.values().flat_map(|it| m.one_or_many(it));
             let errors: Vec<_> =
                 given.filter(|it| m.is_error(it) && !is_empty_list(m, it)).collect();
             errors.into_iter().max_by_key(|it| it.marks.failed).unwrap_or_else(super::no_error)
@@ -74,7 +73,7 @@ pub(super) fn wrap(
     message: Value,
     cause: Option<Value>,
 ) -> Value {
-    let marks = Marks { failed: message.marks.failed, ..Marks::default() };
+    let marks = Marks::failed_if(message.marks.failed);
     m.error(&[class], message, cause.map(|cause| (CAUSE, cause))).marked(marks)
 }
 
@@ -87,7 +86,7 @@ fn some_error(m: &mut Machine<'_>, value: Value) -> Value {
 
 /// A `multierror.Error` as it is written, before anything is appended.
 fn is_empty_list(m: &Machine<'_>, value: &Value) -> bool {
-    is_a(m, value, "Error") && field(m, value, "Errors").is_none() && !value.marks.failed
+    is_a(m, value, "Error") && m.field_of(value, "Errors").is_none() && !value.marks.failed
 }
 
 fn is_error_like(m: &Machine<'_>, value: &Value) -> bool {
@@ -137,7 +136,7 @@ pub(in crate::library) fn causes(
         let cause = if unwrap.is_function() {
             Some(m.call(&unwrap, Arguments::default(), at)?)
         } else {
-            field(m, &last, CAUSE).or(field(m, &last, "Err").filter(|_| unwrap.is_null()))
+            m.field_of(&last, CAUSE).or(m.field_of(&last, "Err").filter(|_| unwrap.is_null()))
         };
         let Some(cause) = cause.filter(|it| !it.is_null()) else { break };
         causes.push(cause);
@@ -148,7 +147,7 @@ pub(in crate::library) fn causes(
 fn is_same(m: &Machine<'_>, error: &Value, target: &Value) -> Option<bool> {
     match target.chain() {
         Some(_) if error.chain().is_none() => has_type(m, error, target),
-        _ if error.is_unknown() || target.is_unknown() || field(m, error, ANY).is_some() => None,
+        _ if error.is_unknown() || target.is_unknown() || m.field_of(error, ANY).is_some() => None,
         _ => Some(error.same(target)),
     }
 }
@@ -157,7 +156,8 @@ fn has_type(m: &Machine<'_>, value: &Value, kind: &Value) -> Option<bool> {
     // A pointer that was made with `&T{}` stands for its type.
     let class = m.heap.shaped(kind, Shape::Instance).and_then(|it| it.parent).map(Value::from);
     let is_basic = kind.chain().is_some_and(|it| &*it.package == BUILTIN);
-    let is_told = m.heap.shaped(value, Shape::Instance).is_some() && field(m, value, ANY).is_none();
+    let is_told =
+        m.heap.shaped(value, Shape::Instance).is_some() && m.field_of(value, ANY).is_none();
     (is_told && !is_basic).then(|| m.is_instance(value, class.as_ref().unwrap_or(kind))).flatten()
 }
 
@@ -196,10 +196,10 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     };
     Ok(Some(error.derive(match call.name {
         "Error" | "Message" | "ErrorMessage" => m.concatenate(std::slice::from_ref(error)),
-        "Code" | "ErrorCode" => field(m, error, CODE).into(),
-        "StatusCode" | "HTTPStatusCode" => field(m, error, STATUS).into(),
-        "Timeout" if field(m, error, ANY).is_none() => is_timeout().into(),
-        "Unwrap" | "OrigErr" => field(m, error, CAUSE).unwrap_or_else(Value::null),
+        "Code" | "ErrorCode" => m.field_of(error, CODE).into(),
+        "StatusCode" | "HTTPStatusCode" => m.field_of(error, STATUS).into(),
+        "Timeout" if m.field_of(error, ANY).is_none() => is_timeout().into(),
+        "Unwrap" | "OrigErr" => m.field_of(error, CAUSE).unwrap_or_else(Value::null),
         "ErrorOrNil" => error.clone(),
         _ => Value::unknown(),
     })))

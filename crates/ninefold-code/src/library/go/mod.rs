@@ -8,7 +8,7 @@ mod standard;
 
 pub(super) use contexts::time_allowed;
 
-use super::structs::{self, field};
+use super::structs;
 use super::{Answer, Method, Support, Use, aws, builders, executable, http, language, retry};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, Marks, Shape, Value};
 use crate::project::is_major_version;
@@ -37,6 +37,7 @@ pub(super) static SUPPORT: Support = Support {
     package,
     start: executable::start,
     invoke,
+    ..Support::BARE
 };
 
 const LOGGERS: [&str; 8] = ["glog", "klog", "log", "logr", "logrus", "slog", "zap", "zerolog"];
@@ -136,7 +137,8 @@ fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
 fn promoted(m: &mut Machine<'_>, value: &Value, name: &str, at: At) -> Answer {
     let class = m.heap.shaped(value, Shape::Instance).and_then(|it| it.parent);
     let names = class.and_then(|it| m.items(m.heap.field(it, "%embedded")?)).unwrap_or_default();
-    let mut embedded: Vec<_> = names.iter().filter_map(|it| field(m, value, it.text()?)).collect();
+    let mut embedded: Vec<_> =
+        names.iter().filter_map(|it| m.field_of(value, it.text()?)).collect();
     // A package's value seems to have any member.
     embedded.sort_by_key(|it| it.chain().is_some());
     for inner in embedded {
@@ -162,14 +164,7 @@ fn logging(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         return m.exit().map(Some);
     }
     let is_short = call.chain.steps.len() < 3;
-    Ok(Some(if is_short { call.chain.clone() } else { shortened(call.callee) }.into()))
-}
-
-/// A chain without its last step.
-fn shortened(chain: &Chain) -> Chain {
-    let mut shorter = chain.clone();
-    shorter.steps.pop();
-    shorter
+    Ok(Some(if is_short { call.chain.clone() } else { call.callee.before(1) }.into()))
 }
 
 /// Lambda's runtime, and the routers and adapters that stand between it and the program.
@@ -214,7 +209,7 @@ fn add_routes(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let last = call.arguments.positional.last().cloned().into();
     let serves = m.heap.shaped(&last, Shape::Instance).is_some();
     let route = if serves { m.member(&last, "ServeHTTP", call.at)? } else { last };
-    let router = shortened(call.callee).into();
+    let router = call.callee.before(1).into();
     match call.name() {
         _ if !route.is_function() => return Ok(None),
         "HandlerFunc" | "WrapF" | "WrapH" => return Ok(Some(route)),
@@ -230,7 +225,7 @@ fn unmodelled(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         return m.exit().map(Some);
     }
     if UNCOUNTED.iter().any(|start| call.package().starts_with(start)) {
-        executable::note_uncounted(m, call);
+        m.note_uncounted(call.at, call.package());
     } else if call.package() == "reflect" {
         if call.name() == "Call" {
             m.not_followed(call.at, "a function is chosen at run time, through `reflect`");

@@ -2,7 +2,8 @@
 
 use super::{SECOND, errors, short_name, succeeded};
 use crate::ir::Operator;
-use crate::library::executable::{computed, converted, random_text, shared};
+use crate::library;
+use crate::library::executable::{computed, converted, random_text};
 use crate::library::{Answer, Method, Use, between};
 use crate::machine::{Arguments, Kind, Machine, ObjectId, Value};
 
@@ -58,8 +59,8 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         ("slices", "Chunk") => m.heap.list(vec![first], true),
         ("math", "Pow") => m.binary(Operator::Power, &first, &second, at),
         ("math", "Exp2") => m.binary(Operator::Power, &2.0.into(), &first, at),
-        ("math", "Min") => shared(m, "min", [first, second], at)?,
-        ("math", "Max") => shared(m, "max", [first, second], at)?,
+        ("math", "Min") => library::standard(m, "min", [first, second], at)?,
+        ("math", "Max") => library::standard(m, "max", [first, second], at)?,
         ("math", "Floor" | "Ceil" | "Round") => first,
         ("rand", "Float64" | "Float32") => between(0.0, 1.0).descended(m.draw(at, false)),
         ("rand", name) if name == "N" || name.starts_with("Int") => {

@@ -3,7 +3,7 @@
 use super::{Library, Request, status_called};
 use crate::ir::{Fails, Operator};
 use crate::library::go::{succeeded, time_allowed};
-use crate::library::structs::{copy, field, is_a};
+use crate::library::structs::{copy, is_a};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{Arguments, At, Flow, Machine, ObjectId, Value};
 
@@ -41,7 +41,7 @@ pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         let request = new_request(m, [given.nth(0), given.nth(1), given.nth(2)], at);
         m.set_member(
             &request,
-            &CONTEXT.into(),
+            CONTEXT,
             if has_context { call.arguments.nth(0) } else { Value::null() },
         );
         return Ok(Some(succeeded(m, request)));
@@ -60,7 +60,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         }
         "WithContext" | "Clone" if is_a(m, receiver, "Request") => {
             let request = copy(m, receiver);
-            m.set_member(&request, &CONTEXT.into(), first);
+            m.set_member(&request, CONTEXT, first);
             Ok(Some(request))
         }
         _ if builders::class_of(m, receiver) == Some("net/http.Client") => {
@@ -77,7 +77,7 @@ fn new_request(m: &mut Machine<'_>, [method, url, body]: [Value; 3], at: At) -> 
     let request = builders::builder(m, "net/http.Request", at);
     let headers = builders::builder(m, "net/http.Header", at);
     for (name, value) in [("Method", method), ("%url", url), ("Body", body), ("Header", headers)] {
-        m.set_member(&request, &name.into(), value);
+        m.set_member(&request, name, value);
     }
     request
 }
@@ -101,7 +101,7 @@ fn exchange(m: &mut Machine<'_>, client: &Value, request: &Value, at: At) -> Flo
     let part = |m: &Machine<'_>, name| m.option(request, name);
     let context = part(m, CONTEXT).unwrap_or_else(Value::null);
     let transport =
-        field(m, client, "Transport").and_then(|it| field(m, &it, "ResponseHeaderTimeout"));
+        m.field_of(client, "Transport").and_then(|it| m.field_of(&it, "ResponseHeaderTimeout"));
     // A context that was lost track of may have a limit.
     let unread = (context.is_unknown() || context.chain().is_some())
         .then(|| context.derive(Value::unknown()));
@@ -119,6 +119,6 @@ fn exchange(m: &mut Machine<'_>, client: &Value, request: &Value, at: At) -> Flo
     };
     let symptom = request.make(m, at);
     let response = request.outcome(m, symptom)?;
-    m.set_member(&response, &"StatusCode".into(), field(m, &response, "status").into());
+    m.set_member(&response, "StatusCode", m.field_of(&response, "status").into());
     Ok(response)
 }

@@ -1,6 +1,6 @@
 //! axios's response interceptors, which may swallow an error or send its request again.
 
-use ninefold_model::{BySymptom, Count, Valued, Wrapper, WrapperKind};
+use ninefold_model::{Count, Valued, Wrapper};
 
 use super::Request;
 use crate::library::{Answer, Use};
@@ -21,12 +21,11 @@ const MOST_ATTEMPTS: u64 = 40;
 pub(super) fn install(m: &mut Machine<'_>, call: &Use<'_>) -> Value {
     let handler = call.arguments.nth(1);
     if call.chain.name_from_end(1) == "response" && handler.is_function() {
-        let mut client = call.chain.clone();
-        client.steps.truncate(client.steps.len().saturating_sub(3));
+        let client = call.chain.before(3);
         let mut handlers = handlers_of(m, &client);
-        handlers.push(Value { origin: Some(call.at), ..handler });
+        handlers.push(handler.written_at(call.at));
         let handlers = m.heap.list(handlers, false);
-        m.set_member(&client.into(), &HANDLERS.into(), handlers);
+        m.set_member(&client.into(), HANDLERS, handlers);
     }
     Value::unknown()
 }
@@ -68,7 +67,7 @@ pub(super) fn intercept(
             ("headers", headers),
             (ERROR, error.clone()),
         ];
-        own.into_iter().for_each(|(name, value)| m.set_member(&config, &name.into(), value));
+        own.into_iter().for_each(|(name, value)| m.set_member(&config, name, value));
         // What an interceptor keeps its count in is its own, so no caller's options hold it.
         config.object().into_iter().for_each(|id| m.heap.edit(id).open = false);
         flow = run(m, &handler, &error, config);
@@ -81,7 +80,7 @@ fn run(m: &mut Machine<'_>, handler: &Value, error: &Value, mut config: Value) -
     let at = handler.origin.unwrap_or_default();
     let (mut sleeps, choices) = (Vec::new(), m.choices_made());
     let result = loop {
-        m.set_member(error, &"config".into(), config);
+        m.set_member(error, "config", config);
         m.heap.set(ObjectId::PACKAGE_STATE, RESENT, Value::null());
         let events = m.event_count();
         let flow = m.handling_error(error.clone(), at, |m| {
@@ -114,16 +113,5 @@ fn wrapper(m: &Machine<'_>, sleeps: &[Option<(f64, f64)>], is_certain: bool, at:
             Some(span.clone()),
         ),
     };
-    Wrapper {
-        kind: WrapperKind::HandWritten,
-        name: "axios interceptor".to_owned(),
-        attempts,
-        setting: None,
-        counts_retries: false,
-        backoff: backoff_of(sleeps),
-        give_up_after: None,
-        retries_on: BySymptom::default(),
-        retries_permanent_errors: false,
-        span,
-    }
+    Wrapper::new("axios interceptor", attempts, backoff_of(sleeps), span)
 }

@@ -6,7 +6,7 @@ use ninefold_model::Symptom;
 use super::{Library, Request, status_of};
 use crate::library::Answer;
 use crate::library::managed::{
-    Act, GUESSED, error_of, get, kind_of, listed, milliseconds, part, part_with, recast, set, state,
+    Act, GUESSED, error_of, kind_of, listed, milliseconds, part, part_with, recast, state,
 };
 use crate::library::retry::managed as retry;
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, Marks, Value};
@@ -71,8 +71,7 @@ fn verb_in(name: &str) -> Option<Value> {
 pub(in crate::library) fn stand_in(m: &mut Machine<'_>, class: &Chain, at: At) -> Option<Value> {
     let library = library_of(m, &class.package, class.name())?;
     // That client's timeout is on the request.
-    let timeout = (library.name != JAVA.name)
-        .then(|| ("Timeout", Value { origin: Some(at), ..Value::unknown() }));
+    let timeout = (library.name != JAVA.name).then(|| ("Timeout", Value::unknown().written_at(at)));
     Some(part_with(m, library.name, timeout, at))
 }
 
@@ -83,7 +82,7 @@ pub(in crate::library) fn registered(m: &mut Machine<'_>, act: &Act<'_>) -> Flow
         m.call(&configure, Arguments::of([client.clone(), client.clone()]), act.at)?;
     }
     if let Some(name) = act.nth(0).text() {
-        set(m, &state(), &format!("%client {name}"), client.clone());
+        m.set_member(&state(), &format!("%client {name}"), client.clone());
     }
     Ok(client)
 }
@@ -93,7 +92,7 @@ pub(in crate::library) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer
     if let Some(library) = library_of(m, act.package, class) {
         let has_factory = library.name == SPRING.name && act.count() > 0;
         let timeout = has_factory.then(|| {
-            get(m, &act.nth(0), "Timeout")
+            m.field_of(&act.nth(0), "Timeout")
                 .or(kind_of(m, &act.nth(0)).is_none().then(Value::unknown))
         });
         return Ok(Some(part_with(
@@ -130,7 +129,7 @@ pub(in crate::library) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer
     };
     let message = part_with(m, MESSAGE, fields, at);
     let headers = m.heap.record([], false);
-    set(m, &message, "Headers", headers);
+    m.set_member(&message, "Headers", headers);
     Ok(Some(message))
 }
 
@@ -147,7 +146,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
             ),
             "CreateClient" if !m.is_java() && act.class.is_empty() && act.types.is_empty() => {
                 let named =
-                    first.text().and_then(|name| get(m, &state(), &format!("%client {name}")));
+                    first.text().and_then(|name| m.field_of(&state(), &format!("%client {name}")));
                 named.unwrap_or_else(|| part(m, DOTNET.name, at))
             }
             _ => return Ok(None),
@@ -161,14 +160,14 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     let (message, raises) = match (act.verb(), short) {
         ("Send", _) if library.name != CONNECTION.name => (first, false),
         ("Execute" | "Enqueue", _) if library.name == OKHTTP.name => {
-            (get(m, receiver, "%request").into(), false)
+            (m.field_of(receiver, "%request").into(), false)
         }
         ("Execute", _) if library.name.starts_with("Apache") => {
             (act.arguments.positional.iter().find(|it| it.chain().is_none()).cloned().into(), false)
         }
         ("NewCall", _) => {
             let call = recast(m, receiver, library.name);
-            set(m, &call, "%request", first);
+            m.set_member(&call, "%request", first);
             return Ok(Some(call));
         }
         ("GetResponseCode" | "GetInputStream", _) => return connect(m, act).map(Some),
@@ -204,7 +203,9 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     {
         flow = m.call(&handler, Arguments::of([response.clone()]), at);
     }
-    if let Some(ensure) = flow.as_ref().ok().filter(|_| raises).and_then(|it| get(m, it, ENSURE)) {
+    if let Some(ensure) =
+        flow.as_ref().ok().filter(|_| raises).and_then(|it| m.field_of(it, ENSURE))
+    {
         flow = m.call(&ensure, Arguments::default(), at).and(flow);
     }
     if raises && !act.name.ends_with("Entity") && act.name != "Exchange" {
@@ -225,15 +226,17 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
             ("Timeout", milliseconds(m, &first, &act.nth(1), act.at))
         }
         "Config" | "DefaultRequestConfig" | "RequestFactory" => match kind_of(m, &first) {
-            Some(_) => ("Timeout", get(m, &first, "Timeout").unwrap_or_else(Value::null)),
+            Some(_) => ("Timeout", m.field_of(&first, "Timeout").unwrap_or_else(Value::null)),
             None => ("Timeout", first.derive(Value::unknown())),
         },
         // Either may have a socket timeout of its own.
-        "ConnectionManager" | "DefaultSocketConfig" if get(m, receiver, "Timeout").is_none() => {
+        "ConnectionManager" | "DefaultSocketConfig"
+            if m.field_of(receiver, "Timeout").is_none() =>
+        {
             ("Timeout", first.derive(Value::unknown()))
         }
         "Method" | "RequestMethod" => ("Method", first),
-        "DoOutput" if get(m, receiver, "Method").is_some_and(|it| it.text() == Some("get")) => {
+        "DoOutput" if m.field_of(receiver, "Method").is_some_and(|it| it.text() == Some("get")) => {
             ("Method", "post".into())
         }
         "Entity" => ("Content", first),
@@ -246,7 +249,8 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
             ("%own retries", true.into())
         }
         "Header" | "AddHeader" | "Headers" | "RequestProperty" => {
-            let headers = get(m, receiver, "Headers").unwrap_or_else(|| m.heap.record([], false));
+            let headers =
+                m.field_of(receiver, "Headers").unwrap_or_else(|| m.heap.record([], false));
             act.arguments
                 .positional
                 .chunks_exact(2)
@@ -254,13 +258,13 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
             ("Headers", headers)
         }
         name if act.class == MESSAGE && super::METHODS.contains(&name.to_lowercase().as_str()) => {
-            set(m, receiver, "Content", first);
+            m.set_member(receiver, "Content", first);
             ("Method", name.into())
         }
         name if name.starts_with("Get") => return Value::unknown(),
         _ => return receiver.clone(),
     };
-    set(m, receiver, name, value);
+    m.set_member(receiver, name, value);
     receiver.clone()
 }
 
@@ -271,24 +275,26 @@ fn request(
     message: &Value,
 ) -> Request {
     let client = act.receiver;
-    let method = Value::from(get(m, message, "Method"));
-    let url = Value::from(get(m, message, "RequestUri"));
-    let base = get(m, client, "BaseAddress")
+    let method = Value::from(m.field_of(message, "Method"));
+    let url = Value::from(m.field_of(message, "RequestUri"));
+    let base = m
+        .field_of(client, "BaseAddress")
         .filter(|_| !url.wording().is_some_and(|it| it.starts_with("http")));
     let is_read = kind_of(m, message).is_some();
     let unread = (!is_read && library.name != OKHTTP.name && m.is_java())
         .then(|| message.derive(Value::unknown()));
-    let token = act.arguments.values().find_map(|it| get(m, it, "%after"));
-    let headers = get(m, message, "Headers")
+    let token = act.arguments.values().find_map(|it| m.field_of(it, "%after"));
+    let headers = m
+        .field_of(message, "Headers")
         .filter(|it| it.object().is_some_and(|id| !m.heap.get(id).fields.is_empty()));
-    let sent = [("headers", headers), ("body", get(m, message, "Content"))];
+    let sent = [("headers", headers), ("body", m.field_of(message, "Content"))];
     Request {
         library,
         method: method.chain().map_or(method.clone(), |it| it.name().into()),
         url: base.map_or(url.clone(), |base| m.concatenate(&[base, url])),
         sent: m.heap.record(sent.into_iter().filter_map(|(name, it)| Some((name, it?))), !is_read),
         timeout: token
-            .or_else(|| get(m, message, "Timeout"))
+            .or_else(|| m.field_of(message, "Timeout"))
             .or_else(|| client_timeout(m, library, client))
             .or(unread),
         raises: false,
@@ -297,23 +303,23 @@ fn request(
 
 /// The sooner of a client's limits, where it sets one that matters. Zero lifts a limit.
 fn client_timeout(m: &Machine<'_>, library: &Library, client: &Value) -> Option<Value> {
-    let read = get(m, client, "Timeout");
+    let read = m.field_of(client, "Timeout");
     let limit = read.as_ref().map_or(library.default_timeout.map(|it| it * 1000.0), Value::number);
     let is_sooner = |call: f64| call > 0.0 && limit.is_none_or(|it| it == 0.0 || call < it);
-    get(m, client, CALL_TIMEOUT).filter(|call| call.number().is_none_or(is_sooner)).or(read)
+    m.field_of(client, CALL_TIMEOUT).filter(|call| call.number().is_none_or(is_sooner)).or(read)
 }
 
 /// A connection makes its request when the reply is first asked for.
 fn connect(m: &mut Machine<'_>, act: &Act<'_>) -> Flow {
     let connection = act.receiver;
-    let response = match get(m, connection, "%response") {
+    let response = match m.field_of(connection, "%response") {
         Some(response) => response,
         None => {
             let request = request(m, &CONNECTION, act, connection);
             exchange(m, &request, connection, act.at)?
         }
     };
-    set(m, connection, "%response", response.clone());
+    m.set_member(connection, "%response", response.clone());
     let name = if act.name == "GetInputStream" { ENSURE } else { "StatusCode" };
     let member = m.member(&response, name, act.at)?;
     if member.is_function() { m.call(&member, Arguments::default(), act.at) } else { Ok(member) }
@@ -325,7 +331,7 @@ fn exchange(m: &mut Machine<'_>, request: &Request, client: &Value, at: At) -> F
         let reply = response(m, 200.0, None);
         return Ok(m.as_reply(reply));
     };
-    if library.name == APACHE_5.name && get(m, client, "%own retries").is_none() {
+    if library.name == APACHE_5.name && m.field_of(client, "%own retries").is_none() {
         retry::note_apache_retry(m, symptom == Symptom::Throttle, at);
     }
     let error = |m: &mut Machine<'_>, classes, status: Value| {

@@ -2,9 +2,9 @@
 
 pub(super) mod go;
 mod interceptors;
-mod javascript;
+pub(super) mod javascript;
 pub(super) mod managed;
-mod python;
+pub(super) mod python;
 pub(super) mod ruby;
 pub(super) mod rust;
 
@@ -12,11 +12,9 @@ use std::time::Duration;
 
 use ninefold_model::{Call, Client, Given, Symptom, Valued};
 
-use super::aws::{blank_call, named_resource};
+use super::sent;
 use super::settings::Settings;
-use super::{Answer, Use, sent};
 use crate::machine::{At, Chain, EXHAUSTIVE, Flow, Jump, Machine, Marks, Value, seconds};
-use crate::project::Dialect;
 
 /// What does not vary between uses of a client library.
 struct Library {
@@ -43,10 +41,6 @@ struct Request {
 }
 
 const METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
-
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
-    if m.is_python() { python::call(m, call) } else { javascript::call(m, call) }
-}
 
 pub(super) fn is_client(chain: &Chain) -> bool {
     matches!(&*chain.package, "requests" | "axios" | "got" | "ky") && chain.made().is_some()
@@ -130,8 +124,8 @@ impl Request {
                 parameters: sent::parameters(m, &self.sent, at),
                 service: Some("http".to_owned()),
                 operation: self.method(),
-                resource: named_resource(&self.url),
-                ..blank_call(m, client, at)
+                resource: sent::named_resource(&self.url),
+                ..Call::new(client, m.span(at))
             }
         };
         m.request(at, &self.sent, describe).map(|fault| fault.symptom)
@@ -156,8 +150,8 @@ impl Request {
     fn timeout(&self, m: &Machine<'_>, at: At) -> Valued<Option<Duration>> {
         let default = self.library.default_timeout.map(seconds);
         let Some(given) = &self.timeout else { return Valued::by_default(default) };
-        let is_in_seconds = matches!(m.dialect, Dialect::Python | Dialect::Ruby);
-        let (span, per_second) = (m.span_of(given, at), if is_in_seconds { 1.0 } else { 1000.0 });
+
+        let (span, per_second) = (m.span_of(given, at), super::support(m).timeout_per_second);
         match given.number() {
             Some(limit) if limit > 0.0 => Valued::set(Some(seconds(limit / per_second)), span),
             None if m.truth(given) != Some(false) => {

@@ -6,7 +6,7 @@ use crate::library::executable::kept;
 use crate::library::retry::rust::send_with;
 use crate::library::rust::results::ok;
 use crate::library::rust::{TIME_ALLOWED, tail};
-use crate::library::structs::{copy, field};
+use crate::library::structs::copy;
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{At, Chain, Flow, Machine, Marks, Value};
 
@@ -36,7 +36,7 @@ pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     }
     let client = |m: &mut Machine<'_>| {
         let client = builders::builder(m, CLIENT, call.at);
-        m.set_member(&client, &"%blocks".into(), call.chain.has("blocking").into());
+        m.set_member(&client, "%blocks", call.chain.has("blocking").into());
         client
     };
     Ok(Some(match tail(call) {
@@ -64,7 +64,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         "send" if is_request => send(m, receiver, at)?,
         "send_with" if is_request => {
             let has_key =
-                field(m, receiver, "Header").and_then(|it| it.object()).is_some_and(|id| {
+                m.field_of(receiver, "Header").and_then(|it| it.object()).is_some_and(|id| {
                     m.heap
                         .get(id)
                         .fields
@@ -78,15 +78,15 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         "json" | "form" | "headers" | "default_headers" if is_client || is_request => {
             m.set_member(
                 receiver,
-                &if name.ends_with("headers") { "Header" } else { "Body" }.into(),
+                if name.ends_with("headers") { "Header" } else { "Body" },
                 first,
             );
             receiver.clone()
         }
         _ if (is_client || is_request) && call.arguments.positional.is_empty() => receiver.clone(),
-        _ if field(m, receiver, "raise_for_status").is_some() => return of_response(m, call),
-        _ if field(m, receiver, "isAxiosError").is_some() => {
-            let status = field(m, receiver, "status");
+        _ if m.field_of(receiver, "raise_for_status").is_some() => return of_response(m, call),
+        _ if m.field_of(receiver, "isAxiosError").is_some() => {
+            let status = m.field_of(receiver, "status");
             receiver.derive(match name {
                 "status" => status.unwrap_or_else(Value::null),
                 "is_timeout" | "is_request" => status.is_none().into(),
@@ -106,11 +106,11 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
 
 fn begin(m: &mut Machine<'_>, client: &Value, method: Value, url: Value) -> Value {
     let request = copy(m, client);
-    let headers = field(m, client, "Header").map_or_else(Value::null, |it| copy(m, &it));
+    let headers = m.field_of(client, "Header").map_or_else(Value::null, |it| copy(m, &it));
     for (name, value) in
         [("%builds", REQUEST.into()), ("%method", method), ("%url", url), ("Header", headers)]
     {
-        m.set_member(&request, &name.into(), value);
+        m.set_member(&request, name, value);
     }
     request
 }
@@ -124,13 +124,13 @@ fn describe(m: &mut Machine<'_>, request: &Value, raises: bool, at: At) -> Reque
         limits.min_by_key(|it| it.number().map_or(u64::MAX, |limit| (limit * 1e6) as u64));
     let sent = [("headers", m.option(request, "Header")), ("body", m.option(request, "Body"))];
     Request {
-        library: if field(m, request, "%blocks").and_then(|it| m.truth(&it)) == Some(true) {
+        library: if m.field_of(request, "%blocks").and_then(|it| m.truth(&it)) == Some(true) {
             &BLOCKING
         } else {
             &REQWEST
         },
-        method: field(m, request, "%method").into(),
-        url: field(m, request, "%url").into(),
+        method: m.field_of(request, "%method").into(),
+        url: m.field_of(request, "%url").into(),
         sent: m.heap.record(sent.into_iter().filter_map(|(name, it)| Some((name, it?))), false),
         timeout: shortest.map(|it| m.binary(Operator::Multiply, &it, &1e3.into(), at)),
         raises,
@@ -150,12 +150,12 @@ fn send(m: &mut Machine<'_>, request: &Value, at: At) -> Flow {
 
 fn of_response(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     let response = call.receiver;
-    let status: Value = field(m, response, "status").into();
+    let status: Value = m.field_of(response, "status").into();
     Ok(Some(match call.name {
         "status" => status,
         "error_for_status" | "error_for_status_ref" => {
             let flow = m.call(
-                &field(m, response, "raise_for_status").into(),
+                &m.field_of(response, "raise_for_status").into(),
                 call.arguments.clone(),
                 call.at,
             );

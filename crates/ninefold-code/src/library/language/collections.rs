@@ -138,7 +138,7 @@ fn list_method(m: &mut Machine<'_>, id: ObjectId, call: &Method<'_>) -> Option<V
             Value::null()
         }
         "concat" => {
-            let copy = m.heap.add(m.heap.get(id).clone());
+            let copy = m.heap.copy(id);
             extend(m, copy, &first);
             copy.into()
         }
@@ -262,8 +262,7 @@ fn take_next(m: &mut Machine<'_>, iterator: &Value, arguments: &Arguments) -> Fl
     let items = iterator.object().map(|id| &mut m.heap.edit(id).items);
     let taken = items.filter(|items| !items.is_empty()).map(|items| items.remove(0));
     taken.or_else(|| arguments.positional.get(1).cloned()).ok_or_else(|| {
-        let error =
-            m.error(&super::error_classes("StopIteration", m.dialect), Value::unknown(), []);
+        let error = m.error(&super::error_classes(m, "StopIteration"), Value::unknown(), []);
         Jump::Throw(m.blame(error))
     })
 }

@@ -1,7 +1,7 @@
 //! Error classes that the program does not define, which are known by name.
 
-use crate::library::{Use, managed};
-use crate::machine::{Chain, Dialect, Machine, Value};
+use crate::library::{Use, support};
+use crate::machine::{Chain, Machine, Value};
 
 /// Python's classes that have a parent other than `Exception`.
 const PARENTS: [(&str, &str); 8] = [
@@ -22,21 +22,14 @@ pub(crate) fn is_error_class(name: &str) -> bool {
 }
 
 /// A class and its ancestors.
-pub(crate) fn error_classes(name: &str, dialect: Dialect) -> Vec<&str> {
+pub(crate) fn error_classes<'n>(m: &Machine<'_>, name: &'n str) -> Vec<&'n str> {
+    if is_error_class(name) { (support(m).error_classes)(name) } else { vec![name] }
+}
+
+pub(in crate::library) fn python_error_classes(name: &str) -> Vec<&str> {
     let parent = PARENTS.iter().find(|(child, _)| *child == name).map(|&(_, parent)| parent);
-    match dialect {
-        _ if !is_error_class(name) => vec![name],
-        Dialect::Go | Dialect::Rust => vec![name],
-        Dialect::Java | Dialect::CSharp => managed::error_classes(name),
-        Dialect::Ruby => vec![name, "StandardError", "Exception"],
-        Dialect::JavaScript => vec![name, "Error"],
-        Dialect::Python if matches!(name, "SystemExit" | "BaseException") => {
-            vec![name, "BaseException"]
-        }
-        Dialect::Python => {
-            [name].into_iter().chain(parent).chain(["Exception", "BaseException"]).collect()
-        }
-    }
+    let usual = (!matches!(name, "SystemExit" | "BaseException")).then_some("Exception");
+    [name].into_iter().chain(parent).chain(usual).chain(["BaseException"]).collect()
 }
 
 /// Whether a chain that the program uses as a class is the class of this name.
@@ -59,5 +52,5 @@ pub(super) fn construct(m: &mut Machine<'_>, call: &Use<'_>) -> Option<Value> {
     if name == "ClientError" {
         fields.push(("response", first.clone()));
     }
-    Some(m.error(&error_classes(name, m.dialect), m.concatenate(&[first]), fields))
+    Some(m.error(&error_classes(m, name), m.concatenate(&[first]), fields))
 }

@@ -91,9 +91,9 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
             })
         }
         "sys.exit" | "exit" | "quit" => {
-            let error = m.error(&error_classes("SystemExit", m.dialect), first, []);
+            let error = m.error(&error_classes(m, "SystemExit"), first, []);
             let class = m.heap.record([("__name__", "Runtime.ExitError".into())], false);
-            m.set_member(&error, &"__class__".into(), class);
+            m.set_member(&error, "__class__", class);
             return Err(Jump::Throw(m.blame(error)));
         }
         "process.exit" | "os._exit" => return m.exit().map(Some),

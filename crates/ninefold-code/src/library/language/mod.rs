@@ -8,12 +8,14 @@ mod numbers;
 mod promises;
 mod text;
 
+pub(super) use errors::python_error_classes;
 pub(crate) use errors::{error_classes, is_error_class, names_class};
 pub(crate) use numbers::between;
 pub(crate) use promises::Outcome;
 pub(super) use promises::{call_back, events};
 
 use super::{Answer, Method, Outside, Use, call_lost, support};
+use crate::library::ask;
 use crate::machine::{Arguments, At, BUILTIN, Flow, Machine, Marks, Value};
 
 /// A standard function, as its dotted name: `int`, `time.sleep`, `Promise.all`.
@@ -44,10 +46,8 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         let package = Some(call.package()).filter(|&it| it != BUILTIN && it != "tslib");
         let names = package.into_iter().chain(chain.steps.iter().map(|step| &*step.name));
         let path = names.filter(|name| !name.is_empty()).collect::<Vec<_>>().join(".");
-        for function in FUNCTIONS {
-            if let Some(result) = function(m, &Standard { path: &path, arguments, at })? {
-                return Ok(Some(result));
-            }
+        if let Some(result) = ask(m, &FUNCTIONS, &Standard { path: &path, arguments, at })? {
+            return Ok(Some(result));
         }
     }
     // Foreign data has the methods of any other data.
@@ -66,12 +66,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
 }
 
 pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
-    for method in METHODS {
-        if let Some(result) = method(m, call)? {
-            return Ok(Some(result));
-        }
-    }
-    Ok(None)
+    ask(m, &METHODS, call)
 }
 
 /// Calls a method of a list, a text, a promise, a function or an unknown value.
@@ -95,6 +90,6 @@ pub(crate) fn call_method(
     if receiver.is_function() && !m.invoked {
         return Ok(receiver.clone());
     }
-    let marks = Marks { failed: (receiver.marks | arguments.marks()).failed, ..Marks::default() };
+    let marks = Marks::failed_if((receiver.marks | arguments.marks()).failed);
     Ok(call_lost(m, receiver, name, arguments, at)?.marked(marks))
 }

@@ -193,7 +193,7 @@ pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
             let aborted = signal.clone();
             let abort = Value::native(move |m, _, _| {
                 if let Some(after) = m.timer.clone() {
-                    m.set_member(&aborted, &"%after".into(), after);
+                    m.set_member(&aborted, "%after", after);
                 }
                 Ok(Value::null())
             });

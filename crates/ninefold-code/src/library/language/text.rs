@@ -59,7 +59,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     let Some(wording) = receiver.wording() else { return Ok(None) };
     let text = receiver.text();
     let affix = |has: fn(&str, &str) -> bool| {
-        let affixes = m.items(&first).unwrap_or_else(|| vec![first.clone()]);
+        let affixes = m.one_or_many(&first);
         let verdicts = affixes.iter().map(|affix| Some(has(text?, affix.text()?)));
         Value::from(verdicts.collect::<Option<Vec<_>>>().map(|all| all.contains(&true)))
     };

@@ -2,7 +2,8 @@
 
 use ninefold_model::Host;
 
-use super::{Act, GUESSED, call_unmodelled, camel_case, is_sending, set};
+use super::{Act, GUESSED, call_unmodelled, is_sending};
+use crate::case::camel_case;
 use crate::library::{Answer, Method, builders};
 use crate::machine::{Machine, Marks, Shape, Value};
 
@@ -110,10 +111,7 @@ const NETWORK_CLIENTS: [&str; 26] = [
 
 pub(super) fn note_network_client(m: &mut Machine<'_>, act: &Act<'_>) {
     if NETWORK_CLIENTS.iter().any(|it| act.class.starts_with(it)) {
-        m.not_followed(
-            act.at,
-            format!("it uses `{}`, whose calls and retries are not counted", act.class),
-        );
+        m.note_uncounted(act.at, act.class);
     }
 }
 
@@ -134,7 +132,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     names
         .iter()
         .zip(&act.arguments.positional)
-        .for_each(|(name, value)| set(m, &data, name, value.clone()));
+        .for_each(|(name, value)| m.set_member(&data, name, value.clone()));
     let is_open = !is_sure || (act.count() > names.len() && class.ends_with("Request"));
     data.object().into_iter().for_each(|id| m.heap.edit(id).open = is_open);
     Ok(Some(data))
@@ -142,7 +140,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
 
 pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     let (receiver, first, at) = (act.receiver, act.nth(0), act.at);
-    if let Some(function) = super::get(m, receiver, act.name).filter(Value::is_function) {
+    if let Some(function) = m.field_of(receiver, act.name).filter(Value::is_function) {
         return m.call(&function, act.arguments.clone(), at).map(Some);
     }
     let built = builders::class_of(m, receiver).filter(|_| m.is_java());
@@ -193,10 +191,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
                 .is_some_and(|it| it.strip_suffix("Request") == Some(act.verb())) =>
         {
             if !is_sending(act.verb()) {
-                m.not_followed(
-                    at,
-                    format!("the client that `{}` is called on could not be found", act.verb()),
-                );
+                m.note_lost_client(at, act.verb());
             }
             m.note_outside_call(act.arguments);
             return Ok(None);
@@ -226,7 +221,7 @@ pub(super) fn property(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
                     .any(|it| name.ends_with(it));
             let empty =
                 if is_map { m.heap.record([], false) } else { m.heap.list(Vec::new(), false) };
-            set(m, value, name, empty.clone());
+            m.set_member(value, name, empty.clone());
             empty
         }
         ("", _) if value.is_unknown() => m.member(value, &camel_case(name), act.at)?,

@@ -1,6 +1,7 @@
 //! Exceptions that the program does not define.
 
 use super::Act;
+use crate::library;
 use crate::library::{Answer, is_error_class};
 use crate::machine::{Machine, Value};
 
@@ -38,10 +39,7 @@ const PARENTS: [(&str, &str); 27] = [
 ];
 
 /// A class and its ancestors. C# never names those that only Java has.
-pub(crate) fn error_classes(name: &str) -> Vec<&str> {
-    if !is_error_class(name) {
-        return vec![name];
-    }
+pub(super) fn error_classes(name: &str) -> Vec<&str> {
     let parent = |child: &&str| {
         let listed = PARENTS.iter().find(|it| it.0 == *child).map(|it| it.1);
         listed.or((*child != "Throwable").then_some("RuntimeException"))
@@ -58,7 +56,7 @@ pub(in crate::library) fn error_of(
     fields: Vec<(&str, Value)>,
 ) -> Value {
     let (last, first) = own.split_last().unwrap_or((&"Exception", &[]));
-    let classes = [first, &error_classes(last)].concat();
+    let classes = [first, &library::error_classes(m, last)].concat();
     let name = match m.is_java() {
         true if package.contains(super::GUESSED) => Value::unknown(),
         true => format!("{package}.{}", classes[0]).as_str().into(),

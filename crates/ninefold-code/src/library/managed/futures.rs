@@ -1,6 +1,6 @@
 //! Tasks, futures, executors and functions as values. All of their work is run at once.
 
-use super::{Act, get, part_with, set, standard, wrapped};
+use super::{Act, part_with, standard, wrapped};
 use crate::library::Answer;
 use crate::machine::{Arguments, At, Flow, Jump, Kind, Machine, Marks, Value};
 
@@ -40,7 +40,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
             part_with(m, "CancellationTokenSource", [("%after", first)], at)
         }
         ("CancellationTokenSource", "CreateLinkedTokenSource") => {
-            let after = act.arguments.values().find_map(|it| get(m, it, "%after"));
+            let after = act.arguments.values().find_map(|it| m.field_of(it, "%after"));
             part_with(m, "CancellationTokenSource", after.map(|it| ("%after", it)), at)
         }
         ("Function", "Identity") => Value::native(|_, arguments, _| Ok(arguments.nth(0))),
@@ -57,7 +57,7 @@ fn spawn(m: &mut Machine<'_>, task: &Value, at: At) -> Flow {
 /// Blocks on a future, whose failure comes inside an error of this class.
 fn wait(m: &mut Machine<'_>, future: &Value, class: &str) -> Flow {
     m.settle(future.clone()).map_err(|error| {
-        let cause = get(m, &error, super::CAUSE).filter(|_| is_completion(m, &error));
+        let cause = m.field_of(&error, super::CAUSE).filter(|_| is_completion(m, &error));
         Jump::Throw(wrapped(
             m,
             CONCURRENT,
@@ -126,7 +126,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     Ok(Some(match (act.class, act.name) {
         ("Lazy", "Get") => return lazy(m, act).map(Some),
         ("CancellationTokenSource", "CancelAfter") => {
-            set(m, receiver, "%after", first);
+            m.set_member(receiver, "%after", first);
             Value::null()
         }
         ("", "Submit" | "Execute" | "Schedule")
@@ -190,11 +190,13 @@ fn future_method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
 }
 
 fn lazy(m: &mut Machine<'_>, act: &Act<'_>) -> Flow {
-    if let Some(value) = get(m, act.receiver, "%value").and_then(|it| it.usable_options().pop()) {
+    if let Some(value) = m.field_of(act.receiver, "%value").and_then(|it| it.usable_options().pop())
+    {
         return Ok(value);
     }
-    let value = m.call(&get(m, act.receiver, "%factory").into(), Arguments::default(), act.at)?;
-    set(m, act.receiver, "%value", value.clone());
+    let value =
+        m.call(&m.field_of(act.receiver, "%factory").into(), Arguments::default(), act.at)?;
+    m.set_member(act.receiver, "%value", value.clone());
     Ok(value)
 }
 

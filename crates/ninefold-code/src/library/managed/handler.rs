@@ -1,11 +1,12 @@
 //! What the runtime does with a handler's class, and the web frameworks that stand in for one.
 
-use super::{Act, get, part, set, state};
+use super::{Act, part, state};
 use crate::ir::CONSTRUCTOR;
 use crate::ir::types::{Method, TOP_LEVEL};
+use crate::library::context::{deadline, function_name};
 use crate::library::{Answer, builders};
 use crate::machine::{
-    Arguments, At, Candidate, Flow, Jump, Kind, Machine, Marks, ObjectId, Shape, Source, Value,
+    Arguments, At, Candidate, Flow, Jump, Machine, Marks, ObjectId, Shape, Source, Value,
 };
 use crate::project::{CONTROLLERS, Declaration, FUNCTION_BEAN, PROGRAM};
 
@@ -20,7 +21,7 @@ pub(super) fn start(m: &mut Machine<'_>, module: Value, at: At) -> Flow {
         [CONTROLLERS] => controllers(m, at),
         [FUNCTION_BEAN] => function_bean(m, at),
         [PROGRAM] => program(m, &module, at),
-        [PROGRAM, method] if get(m, &module, PROGRAM).is_none() => {
+        [PROGRAM, method] if m.field_of(&module, PROGRAM).is_none() => {
             let is_it = |it: &Method| &*it.name == method && it.has_annotation(&["LambdaFunction"]);
             let classes = classes_where(m, &|_| true, at)?;
             let class = classes
@@ -132,12 +133,12 @@ fn program(m: &mut Machine<'_>, module: &Value, at: At) -> Flow {
         .collect();
     let main =
         classes.into_iter().flat_map(|it| m.own_methods(it, &|it| &*it.name == PROGRAM)).next();
-    match (get(m, module, TOP_LEVEL), main) {
+    match (m.field_of(module, TOP_LEVEL), main) {
         (Some(statements), _) => m.call(&statements, Arguments::default(), at)?,
         (None, Some(main)) => m.call_candidate(&main, None, Arguments::default(), at)?,
         (None, None) => return Ok(Value::unknown()),
     };
-    get(m, &state(), STARTED).map_or_else(|| controllers(m, at), Ok)
+    m.field_of(&state(), STARTED).map_or_else(|| controllers(m, at), Ok)
 }
 
 fn function_bean(m: &mut Machine<'_>, at: At) -> Flow {
@@ -221,7 +222,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         "LambdaBootstrapBuilder" | "HandlerWrapper" | "LambdaBootstrap"
             if let Some(handler) = act.function(m) =>
         {
-            set(m, &state(), STARTED, handler);
+            m.set_member(&state(), STARTED, handler);
             Value::unknown()
         }
         class
@@ -229,7 +230,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
                 || class.ends_with("ProxyHandlerBuilder") =>
         {
             let (proxy, routes) = (part(m, PROXY, act.at), controllers(m, act.at)?);
-            set(m, &proxy, STARTED, routes);
+            m.set_member(&proxy, STARTED, routes);
             proxy
         }
         _ => return Ok(None),
@@ -239,7 +240,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
 pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     Ok(Some(match (act.class, act.name) {
         (PROXY, "Proxy" | "ProxyStream") => {
-            m.call(&get(m, act.receiver, STARTED).into(), Arguments::default(), act.at)?
+            m.call(&m.field_of(act.receiver, STARTED).into(), Arguments::default(), act.at)?
         }
         (PROXY, _) => act.receiver.clone(),
         (_, "MapGet" | "MapPost" | "MapPut" | "MapPatch" | "MapDelete")
@@ -255,9 +256,8 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
 }
 
 pub(super) fn invoke(m: &mut Machine<'_>, handler: &Value, at: At) -> Flow {
-    let timeout = m.function.timeout.value().map_or(3.0, |timeout| timeout.as_secs_f64());
-    let remaining = Value::from(Kind::Clock { ticks: timeout * 1000.0, per_second: 1000.0 });
-    let own_name = Value::from(Kind::Partial(m.function.deployed_name.as_str().into()));
+    let remaining = deadline(m, 1000.0);
+    let own_name = function_name(m);
     let context = [
         ("AwsRequestId", Value::from_source(Source::RequestId)),
         ("FunctionName", own_name.clone()),
@@ -278,7 +278,7 @@ fn serialized(m: &mut Machine<'_>, result: &Value) -> Value {
     const LIST: &str = "batchItemFailures";
     let is_typed =
         builders::class_of(m, result).is_some() || m.heap.shaped(result, Shape::Instance).is_some();
-    let Some(list) = get(m, result, "BatchItemFailures").filter(|_| is_typed) else {
+    let Some(list) = m.field_of(result, "BatchItemFailures").filter(|_| is_typed) else {
         return result.clone();
     };
     let lists = list.options().iter().filter_map(|it| m.heap.shaped(it, Shape::List));
@@ -286,6 +286,6 @@ fn serialized(m: &mut Machine<'_>, result: &Value) -> Value {
         .flat_map(|it| it.items.iter().chain(it.unusual_item.as_deref()))
         .flat_map(Value::options);
     let built: Vec<_> = items.filter(|it| builders::class_of(m, it).is_some()).cloned().collect();
-    built.iter().for_each(|item| set(m, item, "itemIdentifier", Value::unknown()));
+    built.iter().for_each(|item| m.set_member(item, "itemIdentifier", Value::unknown()));
     result.derive(m.heap.record([(LIST, list)], false))
 }

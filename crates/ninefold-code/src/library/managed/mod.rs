@@ -1,7 +1,7 @@
 //! The runtimes and libraries of Java and C#.
 //!
 //! The two are modelled together: a method's name is put in Pascal case, a length of time is a
-//! number of milliseconds, and a library's object is a record, called a *part*, that says its kind.
+//! number of milliseconds, and a library's object is a *part*.
 
 mod aws;
 mod collections;
@@ -11,30 +11,34 @@ mod errors;
 mod futures;
 mod handler;
 mod numbers;
+mod parts;
 mod powertools;
 mod text;
 
-pub(crate) use self::errors::{CAUSE, error_classes};
+pub(crate) use self::errors::CAUSE;
+use self::errors::error_classes;
 pub(super) use self::errors::{error_of, wrapped};
 pub(super) use self::numbers::milliseconds;
-use super::{Answer, Method, Support, Use, builders, call_lost, http, language, provenance, retry};
-use super::{camel_case, pascal_case};
-use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Machine, Marks, ObjectId, Value};
+pub(super) use self::parts::{append, kind_of, listed, part, part_with, recast, state};
+use super::{
+    Answer, Method, Support, Use, ask, builders, call_lost, http, language, provenance, retry,
+    standard,
+};
+use crate::case::{camel_case, pascal_case};
+use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Machine, Marks, Value};
 
 /// Starts the package of a type that no import names. The packages that it may be from follow.
 pub(crate) const GUESSED: &str = "*";
 /// The keyword under which a library is handed each of a call's type arguments.
 pub(crate) const TYPE_ARGUMENT: &str = "%type";
-const KIND: &str = "%part";
 
 pub(super) static SUPPORT: Support = Support {
     models: &[call],
     method,
-    member: |_, _, _| None,
-    missing: |_, _, _, _| Ok(None),
-    package: |_, _| Value::unknown(),
     start: handler::start,
     invoke: handler::invoke,
+    error_classes,
+    ..Support::BARE
 };
 
 /// A call of a method, or of a class or its static method.
@@ -120,15 +124,6 @@ impl Act<'_> {
     }
 }
 
-fn ask(m: &mut Machine<'_>, models: &[Model], act: &Act<'_>) -> Answer {
-    for model in models {
-        if let Some(result) = model(m, act)? {
-            return Ok(Some(result));
-        }
-    }
-    Ok(None)
-}
-
 /// A call's arguments, and apart from them its type arguments.
 fn split(arguments: &Arguments) -> (Arguments, Vec<Value>) {
     let mut arguments = arguments.clone();
@@ -176,7 +171,7 @@ fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     }
     // What a library's method returns is data, and no further object of that library's.
     let source = if is_static { Value::null() } else { Value::unknown() };
-    let failed = Marks { failed: arguments.marks().failed, ..Marks::default() };
+    let failed = Marks::failed_if(arguments.marks().failed);
     Ok(Some(call_unmodelled(m, &source, &act)?.marked(failed)))
 }
 
@@ -228,74 +223,6 @@ pub(crate) fn property(m: &mut Machine<'_>, value: &Value, written: &str, at: At
         &PROPERTIES,
         &Act { receiver: value, class: &class, package, name, arguments, types: &[], at },
     )
-}
-
-pub(super) fn part(m: &mut Machine<'_>, kind: &str, at: At) -> Value {
-    Value { origin: Some(at), ..m.heap.record([(KIND, kind.into())], false) }
-}
-
-pub(super) fn part_with<'n>(
-    m: &mut Machine<'_>,
-    kind: &str,
-    fields: impl IntoIterator<Item = (&'n str, Value)>,
-    at: At,
-) -> Value {
-    let part = part(m, kind, at);
-    fields.into_iter().for_each(|(name, value)| set(m, &part, name, value));
-    part
-}
-
-pub(super) fn kind_of<'m>(m: &'m Machine<'_>, value: &Value) -> Option<&'m str> {
-    m.heap.field(value.object()?, KIND)?.text()
-}
-
-/// A part's field, if it is set.
-pub(super) fn get(m: &Machine<'_>, part: &Value, name: &str) -> Option<Value> {
-    m.heap.field(part.object()?, name).filter(|it| !it.is_null()).cloned()
-}
-
-pub(super) fn set(m: &mut Machine<'_>, part: &Value, name: &str, value: Value) {
-    m.set_member(part, &name.into(), value);
-}
-
-/// Adds to the list in a part's field. Copies of the part keep the list that they had.
-pub(super) fn append(
-    m: &mut Machine<'_>,
-    part: &Value,
-    name: &str,
-    more: impl IntoIterator<Item = Value>,
-) {
-    let items = listed(m, part, name).into_iter().chain(more).collect();
-    let list = m.heap.list(items, false);
-    set(m, part, name, list);
-}
-
-pub(super) fn listed(m: &Machine<'_>, part: &Value, name: &str) -> Vec<Value> {
-    let lists = get(m, part, name).map(|it| it.usable_options()).unwrap_or_default();
-    lists.iter().filter_map(|it| m.items(it)).max_by_key(Vec::len).unwrap_or_default()
-}
-
-/// A copy of a part, as one of another kind.
-pub(super) fn recast(m: &mut Machine<'_>, part: &Value, kind: &str) -> Value {
-    let copy = part.derive(part.object().map(|id| m.heap.add(m.heap.get(id).clone())));
-    set(m, &copy, KIND, kind.into());
-    copy
-}
-
-/// Calls one of the functions that Python and JavaScript are modelled with.
-fn standard(
-    m: &mut Machine<'_>,
-    path: &str,
-    arguments: impl IntoIterator<Item = Value>,
-    at: At,
-) -> Flow {
-    let function = path.split('.').fold(Chain::package(BUILTIN), |chain, name| chain.member(name));
-    m.call(&function.into(), Arguments::of(arguments), at)
-}
-
-/// What has been put by for the whole process.
-pub(super) fn state() -> Value {
-    ObjectId::PACKAGE_STATE.into()
 }
 
 /// Whether a value is a library's object that is modelled.

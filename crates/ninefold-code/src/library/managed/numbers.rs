@@ -1,6 +1,6 @@
 //! Numbers, random draws, lengths of time, clocks and sleeps.
 
-use super::{Act, get, part, part_with, set, standard};
+use super::{Act, part, part_with, standard};
 use crate::ir::Operator;
 use crate::library::{Answer, between, http};
 use crate::machine::{At, Flow, Kind, Machine, Value};
@@ -205,7 +205,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
 }
 
 fn atomic(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
-    let old = get(m, act.receiver, "%value").unwrap_or_else(Value::null);
+    let old = m.field_of(act.receiver, "%value").unwrap_or_else(Value::null);
     let new = match act.name.trim_start_matches("GetAnd").trim_end_matches("AndGet") {
         "Increment" => m.binary(Operator::Add, &old, &1.0.into(), act.at),
         "Decrement" => m.binary(Operator::Subtract, &old, &1.0.into(), act.at),
@@ -214,7 +214,7 @@ fn atomic(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
         "Get" | "IntValue" | "LongValue" => return old,
         _ => Value::unknown(),
     };
-    set(m, act.receiver, "%value", m.blame(new.clone()));
+    m.set_member(act.receiver, "%value", m.blame(new.clone()));
     if act.name.starts_with("GetAnd") { old } else { new }
 }
 

@@ -1,6 +1,6 @@
 //! Powertools' batch processors and idempotency.
 
-use super::{Act, get, part, set};
+use super::{Act, part};
 use crate::library::{Answer, batch_reply, idempotency};
 use crate::machine::{Arguments, At, Flow, Machine, Source, Value};
 
@@ -58,11 +58,11 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     }
     Ok(Some(match act.name {
         "BuildWithMessageHandler" | "BuildWithRawMessageHandler" => {
-            set(m, act.receiver, "%handler", act.nth(0));
+            m.set_member(act.receiver, "%handler", act.nth(0));
             act.receiver.clone()
         }
         "ProcessBatch" | "ProcessBatchInParallel" => {
-            process(m, &get(m, act.receiver, "%handler").into(), act.at)?
+            process(m, &m.field_of(act.receiver, "%handler").into(), act.at)?
         }
         "ProcessAsync" => {
             let flow = process(m, &act.nth(1), act.at).map(|_| act.receiver.clone());

@@ -1,6 +1,7 @@
 //! Text, equality and the environment.
 
-use super::{Act, get, part_with, set};
+use super::{Act, part_with};
+use crate::case::camel_case;
 use crate::ir::Operator;
 use crate::library::Answer;
 use crate::machine::{Arguments, Machine, ObjectId, Value};
@@ -99,7 +100,7 @@ fn equals(m: &mut Machine<'_>, act: &Act<'_>, a: &Value, b: &Value) -> Value {
             .values()
             .any(|it| it.chain().is_some_and(|it| it.name().ends_with("IgnoreCase")));
     let plain = |it: &Value| {
-        let it = get(m, it, "%constant").unwrap_or_else(|| it.clone());
+        let it = m.field_of(it, "%constant").unwrap_or_else(|| it.clone());
         it.text()
             .filter(|_| ignores_case)
             .map_or(it.clone(), |text| it.derive(text.to_lowercase().as_str()))
@@ -111,17 +112,17 @@ fn equals(m: &mut Machine<'_>, act: &Act<'_>, a: &Value, b: &Value) -> Value {
 pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     let (receiver, first) = (act.receiver, act.nth(0));
     if act.class == "StringBuilder" {
-        let text = Value::from(get(m, receiver, "%text"));
+        let text = Value::from(m.field_of(receiver, "%text"));
         if act.name == "ToString" {
             return Ok(Some(text));
         }
         let added =
             if matches!(act.name, "Append" | "AppendLine") { first } else { Value::unknown() };
-        set(m, receiver, "%text", m.concatenate(&[text, added]));
+        m.set_member(receiver, "%text", m.concatenate(&[text, added]));
         return Ok(Some(receiver.clone()));
     }
     if let Some(name) =
-        get(m, receiver, "%constant").filter(|_| matches!(act.name, "Name" | "ToString"))
+        m.field_of(receiver, "%constant").filter(|_| matches!(act.name, "Name" | "ToString"))
     {
         return Ok(Some(name));
     }
@@ -147,7 +148,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         "Trim" | "Strip" if is_text => "trim",
         "Contains" if is_text => "includes",
         "StartsWith" | "EndsWith" | "IndexOf" | "Split" if receiver.text().is_some() => {
-            &super::camel_case(act.name)
+            &camel_case(act.name)
         }
         // Part of a random value is as fresh as the whole.
         "Substring"

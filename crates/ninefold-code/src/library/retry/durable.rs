@@ -2,6 +2,7 @@
 
 use ninefold_model::{Backoff, Count, Jitter, Schedule, Valued, Wrapper, WrapperKind};
 
+use super::Verdict;
 use super::{Policy, fail_with, is_error_of};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
@@ -28,7 +29,13 @@ fn preset(name: &str) -> Option<Preset> {
     })
 }
 
-pub(super) fn call(call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(_: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+    if !matches!(
+        call.package(),
+        "aws_durable_execution_sdk_python" | "@aws/durable-execution-sdk-js"
+    ) {
+        return Ok(None);
+    }
     let function = call.arguments.nth(0);
     Ok(Some(match call.name() {
         "durable_execution" | "withDurableExecution" | "" if function.is_function() => {
@@ -67,7 +74,7 @@ fn context(m: &mut Machine<'_>) -> Value {
 
 /// Runs each function that is given, alone or in a list, with a context of its own.
 fn run_children(m: &mut Machine<'_>, arguments: Arguments, at: At) -> Flow {
-    let given = arguments.values().flat_map(|it| m.items(it).unwrap_or_else(|| vec![it.clone()]));
+    let given = arguments.values().flat_map(|it| m.one_or_many(it));
     let named = |branch: Value| {
         branch.object().and_then(|it| m.heap.field(it, "func")).cloned().unwrap_or(branch)
     };
@@ -96,11 +103,7 @@ fn settings_of(m: &mut Machine<'_>, config: &Value, at: At) -> Settings {
     }
 }
 
-fn judge(
-    m: &mut Machine<'_>,
-    step: &Settings,
-    outcome: &mut Settled,
-) -> Result<(Wrapper, bool), Jump> {
+fn judge(m: &mut Machine<'_>, step: &Settings, outcome: &mut Settled) -> Verdict {
     let python = m.is_python();
     let spell = |snake: &'static str, camel: &'static str| if python { snake } else { camel };
     let strategy = step.get(m, spell("retry_strategy", "retryStrategy"));

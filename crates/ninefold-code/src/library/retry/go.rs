@@ -4,20 +4,19 @@ use std::time::Duration;
 
 use ninefold_model::{Backoff, Count, Jitter, Valued, Version, Wrapper};
 
+use super::Verdict;
 use super::{Judge, Policy, delays_of};
 use crate::ir::Fails;
 use crate::library::go::errors::causes;
 use crate::library::go::{SECOND, time_allowed};
 use crate::library::packages::predates;
 use crate::library::settings::{Limit, Settings};
-use crate::library::structs::{field, is_a};
+use crate::library::structs::is_a;
 use crate::library::{Answer, Use, builders};
 use crate::machine::{Arguments, Jump, Machine, Settled, Value, seconds};
 
 const BACKOFF: &str = "github.com/cenkalti/backoff";
 const RETRY_GO: &str = "github.com/avast/retry-go";
-
-type Verdict = Result<(Wrapper, bool), Jump>;
 
 pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let (first, second, name, at) =
@@ -25,14 +24,14 @@ pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     Ok(Some(match (call.package(), name) {
         (BACKOFF, "Permanent") | (RETRY_GO, "Unrecoverable") if m.is_error(&first) => {
             let error = builders::builder(m, "PermanentError", at).marked(first.marks.blurred());
-            m.set_member(&error, &"Err".into(), first);
+            m.set_member(&error, "Err", first);
             error
         }
         (BACKOFF, "Permanent") | (RETRY_GO, "Unrecoverable") => first,
         (BACKOFF, "NewExponentialBackOff" | "NewConstantBackOff") => {
             let schedule = builders::builder(m, &name["New".len()..], at);
             match name {
-                "NewConstantBackOff" => m.set_member(&schedule, &"Interval".into(), first),
+                "NewConstantBackOff" => m.set_member(&schedule, "Interval", first),
                 _ => call.arguments.values().for_each(|option| m.copy_fields(&schedule, option)),
             }
             schedule
@@ -74,7 +73,7 @@ pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             run(m, retry_go, settings, &first, call.chain.calls().any(|it| it.0.ends_with("Data")))?
         }
         (RETRY_GO, "UntilSucceeded") => {
-            m.heap.record([("Attempts", Value { origin: Some(at), ..0.0.into() })], false)
+            m.heap.record([("Attempts", Value::from(0.0).written_at(at))], false)
         }
         (RETRY_GO, "New" | "NewWithData" | "CombineDelay") => call.chain.clone().into(),
         (RETRY_GO, "IsRecoverable") => first.derive(!is_permanent(m, &first)),
@@ -91,7 +90,7 @@ fn layers(m: &Machine<'_>, own: Value, options: Arguments) -> Vec<Value> {
     let mut layers: Vec<_> =
         options.positional.into_iter().rev().chain([own]).chain(unread).collect();
     for index in 0..32 {
-        layers.extend(layers.get(index).and_then(|layer| field(m, layer, "WithBackOff")));
+        layers.extend(layers.get(index).and_then(|layer| m.field_of(layer, "WithBackOff")));
     }
     layers
 }
@@ -135,7 +134,7 @@ fn retryable(
     let Err(error) = outcome.clone() else { return Ok(None) };
     let causes = causes(m, &error, settings.at)?;
     let Some(inner) =
-        causes.iter().find_map(|it| field(m, it, "Err").filter(|_| is_permanent(m, it)))
+        causes.iter().find_map(|it| m.field_of(it, "Err").filter(|_| is_permanent(m, it)))
     else {
         return Ok(Some(error));
     };

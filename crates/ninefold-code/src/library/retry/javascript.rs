@@ -2,18 +2,17 @@
 
 use ninefold_model::{Backoff, Count, Jitter, Valued, Version, Wrapper};
 
+use super::Verdict;
 use super::{Judge, Policy};
 use crate::library::packages::predates;
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Outcome, Use};
 use crate::machine::{Arguments, Jump, Machine, Marks, Settled, Value};
 
-type Verdict = Result<(Wrapper, bool), Jump>;
-
 /// The field of an error that promise-retry's `retry` was called with.
 const RETRY_ASKED: &str = "%retry";
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let judge: Judge = match (call.package(), call.name()) {
         ("p-retry", "" | "makeRetriable") => p_retry,
         ("async-retry", "") => async_retry,
@@ -47,7 +46,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         let Some(Err(error)) = bailed.result(m) else { return flow };
         // Bailing settles the result, but only returning as well stops the retries.
         if m.settled(flow)?.is_ok() {
-            m.set_member(&error, &"bail".into(), true.into());
+            m.set_member(&error, "bail", true.into());
         }
         Err(Jump::Throw(error))
     });
@@ -78,16 +77,12 @@ fn wrapper(m: &Machine<'_>, name: &str, settings: &Settings, randomizes: bool) -
     wrapper
 }
 
-fn field(m: &Machine<'_>, error: &Value, name: &str) -> Option<Value> {
-    m.heap.field(error.object()?, name).cloned()
-}
-
 fn p_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
     let wrapper = wrapper(m, "p-retry", settings, false);
     let Err(error) = outcome.clone() else { return Ok((wrapper, false)) };
     match m.error_types(&error).first().map(String::as_str) {
-        Some("AbortError") if field(m, &error, "%cause").is_some() => {
-            let cause = field(m, &error, "%cause").filter(|cause| cause.object().is_some());
+        Some("AbortError") if m.field_of(&error, "%cause").is_some() => {
+            let cause = m.field_of(&error, "%cause").filter(|cause| cause.object().is_some());
             *outcome = Err(cause.unwrap_or(error).marked(Marks::FAILED));
             return Ok((wrapper, false));
         }
@@ -98,7 +93,7 @@ fn p_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> V
     for (name, value) in
         [("error", error.clone()), ("attemptNumber", 1.0.into()), ("retriesLeft", 1.0.into())]
     {
-        m.set_member(&error, &name.into(), value);
+        m.set_member(&error, name, value);
     }
     if let Some(Err(thrown)) = settings.ask(m, "onFailedAttempt", [error.clone()])? {
         *outcome = Err(thrown);
@@ -109,13 +104,13 @@ fn p_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> V
 }
 
 fn async_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
-    let bails = |error| field(m, error, "bail").is_some_and(|bail| m.truth(&bail) == Some(true));
+    let bails = |error| m.field_of(error, "bail").is_some_and(|bail| m.truth(&bail) == Some(true));
     let retries = outcome.as_ref().is_err_and(|error| !bails(error));
     Ok((wrapper(m, "async-retry", settings, true), retries))
 }
 
 fn promise_retry(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
-    let asked = outcome.as_ref().err().and_then(|error| field(m, error, RETRY_ASKED));
+    let asked = outcome.as_ref().err().and_then(|error| m.field_of(error, RETRY_ASKED));
     if let Some(error) = &asked {
         *outcome = Err(error.clone().marked(Marks::FAILED));
     }

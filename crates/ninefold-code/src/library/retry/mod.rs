@@ -1,27 +1,29 @@
 //! Retry libraries. The wrapped code is run once, and the library's settings then say whether that
 //! outcome would be retried, how often, and what the caller gets in the end.
 
-mod durable;
+pub(super) mod durable;
 pub(super) mod go;
-mod javascript;
+pub(super) mod javascript;
 pub(super) mod managed;
-mod python;
+pub(super) mod python;
 pub(super) mod ruby;
 pub(super) mod rust;
 mod tenacity;
 
-use ninefold_model::{Backoff, Count, Wrapper};
+use ninefold_model::{Backoff, Count, Schedule, Wrapper};
 
 use super::settings::Settings;
-use super::{Answer, Use};
 use crate::ir::Operator;
 use crate::machine::{
     Arguments, At, BUILTIN, Chain, Flow, Jump, Kind, Machine, Made, Marks, Settled, Value,
-    backoff_of,
+    backoff_of, seconds,
 };
 
-/// Gives the wrapper and whether it retries an outcome, and changes the outcome to the final one.
-type Judge = fn(&mut Machine<'_>, &Settings, &mut Settled) -> Result<(Wrapper, bool), Jump>;
+/// A wrapper, and whether it retries an outcome.
+type Verdict = Result<(Wrapper, bool), Jump>;
+
+/// Gives its verdict on an outcome, and changes the outcome to the final one.
+type Judge = fn(&mut Machine<'_>, &Settings, &mut Settled) -> Verdict;
 
 /// The keyword under which a wrapped function is handed settings that replace its own.
 const CHANGES: &str = "%changed settings";
@@ -30,14 +32,6 @@ const CHANGES: &str = "%changed settings";
 struct Policy {
     judge: Judge,
     settings: Settings,
-}
-
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
-    match call.package() {
-        "aws_durable_execution_sdk_python" | "@aws/durable-execution-sdk-js" => durable::call(call),
-        _ if m.is_python() => python::call(m, call),
-        _ => javascript::call(m, call),
-    }
 }
 
 impl Policy {
@@ -91,7 +85,7 @@ pub(super) fn with_changes(
     at: At,
 ) -> Value {
     let fields = changes.keywords.iter().map(|(name, value)| (&**name, value.clone()));
-    let changes = Value { origin: Some(at), ..m.heap.record(fields, changes.open) };
+    let changes = m.heap.record(fields, changes.open).written_at(at);
     Value::native(move |m, mut arguments, at| {
         arguments.keywords.push((CHANGES.into(), changes.clone()));
         m.call(&function, arguments, at)
@@ -155,6 +149,19 @@ fn is_error_of(m: &Machine<'_>, outcome: &Settled, class: Option<Value>) -> bool
 
 /// Replaces an outcome with an error of the library's own.
 fn fail_with(m: &mut Machine<'_>, outcome: &mut Settled, class: &str) {
-    let error = m.error(&super::error_classes(class, m.dialect), Value::unknown(), []);
+    let error = m.error(&super::error_classes(m, class), Value::unknown(), []);
     *outcome = Err(error.marked(Marks::FAILED));
+}
+
+/// How many of a policy's sleeps are worked out.
+const SLEEPS: i32 = 16;
+
+/// A backoff from the least and the most of each sleep, by the retry's number from 0.
+pub(super) fn sleeps(of: impl Fn(i32) -> Option<(f64, f64)>) -> Backoff {
+    backoff_of(&(0..SLEEPS).map(of).collect::<Vec<_>>())
+}
+
+fn fibonacci(first: f64) -> Backoff {
+    let terms = std::iter::successors(Some((first, first)), |&(a, b)| Some((b, a + b)));
+    Backoff::new(Schedule::Listed(terms.take(20).map(|(term, _)| seconds(term)).collect()))
 }

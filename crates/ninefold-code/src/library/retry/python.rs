@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use ninefold_model::{Backoff, Jitter, Schedule, Wrapper};
+use ninefold_model::{Backoff, Jitter, Schedule};
 
+use super::Verdict;
+use super::fibonacci;
 use super::{Judge, Policy, fail_with, is_error_of, tenacity};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
-use crate::machine::{Arguments, Chain, Jump, Machine, Marks, Settled, Value, seconds};
-
-type Verdict = Result<(Wrapper, bool), Jump>;
+use crate::machine::{Arguments, Chain, Machine, Marks, Settled, Value, seconds};
 
 /// How a library's function or class is applied to code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub(super) fn policy_of(m: &mut Machine<'_>, chain: &Chain) -> Option<Policy> {
     find(m, chain).filter(|(form, _)| *form == Form::Controller).map(|(_, policy)| policy)
 }
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let Some((form, mut policy)) = find(m, call.chain) else {
         // Conditions hold their predicates for later.
         return Ok((call.package() == "tenacity").then(|| call.chain.clone().into()));
@@ -123,11 +123,7 @@ fn backoff_waits(m: &Machine<'_>, settings: &Settings) -> Option<Backoff> {
             1.0,
         )?,
         "constant" => Backoff::fixed(seconds(settings.number(m, "interval", 1.0)?)),
-        "fibo" => {
-            let terms = std::iter::successors(Some((1, 1)), |&(a, b)| Some((b, a + b)));
-            let waits = terms.take(20).map(|(term, _)| Duration::from_secs(term)).collect();
-            Backoff::new(Schedule::Listed(waits)).with_cap(settings.time_limit(m, "max_value", 1.0))
-        }
+        "fibo" => fibonacci(1.0).with_cap(settings.time_limit(m, "max_value", 1.0)),
         _ => return None,
     };
     Some(waits.with_jitter(match settings.written(m, "jitter") {

@@ -1,17 +1,14 @@
 //! The retriable, retryable and retries gems.
 
-use ninefold_model::{Backoff, Count, Valued, Wrapper};
+use ninefold_model::{Backoff, Count, Valued};
 
+use super::Verdict;
+use super::sleeps;
 use super::{Judge, Policy, delays_of, is_error_of};
 use crate::library::ruby::{block_of, options_of};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
-use crate::machine::{
-    Arguments, Jump, Machine, ObjectId, Settled, Shape, Value, backoff_of, seconds,
-};
-
-/// How many of a policy's sleeps are worked out.
-const SLEEPS: i32 = 16;
+use crate::machine::{Arguments, Machine, ObjectId, Settled, Shape, Value, backoff_of, seconds};
 
 pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let judge: Judge = match call.package() {
@@ -48,16 +45,7 @@ fn configuration(m: &mut Machine<'_>, gem: &str) -> Value {
     m.heap.field(ObjectId::PACKAGE_STATE, &key).cloned().into()
 }
 
-/// A backoff from the least and the most of each sleep, by the retry's number from 0.
-pub(in crate::library) fn sleeps(of: impl Fn(i32) -> Option<(f64, f64)>) -> Backoff {
-    backoff_of(&(0..SLEEPS).map(of).collect::<Vec<_>>())
-}
-
-fn retriable(
-    m: &mut Machine<'_>,
-    settings: &Settings,
-    outcome: &mut Settled,
-) -> Result<(Wrapper, bool), Jump> {
+fn retriable(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
     let number = |name, default| settings.number(m, name, default);
     let backoff = sleeps(|retry| {
         let grown = number("base_interval", 0.5)? * number("multiplier", 1.5)?.powi(retry);
@@ -84,11 +72,7 @@ fn retriable(
     Ok((wrapper, is_error_of(m, outcome, classes.filter(|_| !is_hash))))
 }
 
-fn retryable(
-    m: &mut Machine<'_>,
-    settings: &Settings,
-    outcome: &mut Settled,
-) -> Result<(Wrapper, bool), Jump> {
+fn retryable(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
     let mut wrapper = settings.wrapper(m, "retryable", Limit::attempts("tries", Some(2)), None);
     if let Some(tries) = settings.get(m, "tries").filter(|it| it.text() == Some("infinite")) {
         wrapper.attempts = Valued::set(Count::Unbounded, m.span_of(&tries, settings.at));
@@ -109,11 +93,7 @@ fn retryable(
     Ok((wrapper, !is_spared && is_error_of(m, outcome, settings.get(m, "on"))))
 }
 
-fn retries(
-    m: &mut Machine<'_>,
-    settings: &Settings,
-    outcome: &mut Settled,
-) -> Result<(Wrapper, bool), Jump> {
+fn retries(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
     let backoff = sleeps(|retry| {
         let base = settings.number(m, "base_sleep_seconds", 0.5)?;
         let most = (base * 2_f64.powi(retry)).min(settings.number(m, "max_sleep_seconds", 1.0)?);

@@ -3,14 +3,16 @@
 
 use std::time::Duration;
 
-use ninefold_model::{Backoff, Jitter, Schedule, Symptom, Wrapper};
+use ninefold_model::{Backoff, Jitter, Symptom};
 
+use super::Verdict;
+use super::fibonacci;
 use super::{Judge, Policy};
 use crate::ir::Fails;
 use crate::library::executable::keeping;
 use crate::library::rust::{apply, limited, tail};
 use crate::library::settings::{Limit, Settings};
-use crate::library::structs::{field, is_a};
+use crate::library::structs::is_a;
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{At, Flow, Jump, Machine, Settled, Shape, Value, backoff_of, seconds};
 
@@ -23,19 +25,12 @@ pub(in crate::library) const SDK_RETRIES: &str = "%sdk retries";
 const GIVEN_UP: &str = "%given up";
 const PENDING: &str = "Retry";
 
-type Verdict = Result<(Wrapper, bool), Jump>;
 type Attempt<'r, 'a> = &'r mut dyn FnMut(&mut Machine<'a>) -> Flow;
 
 pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let (first, second, at) = (call.arguments.nth(0), call.arguments.nth(1), call.at);
     let (class, name) = tail(call);
-    let with = |m: &mut Machine<'_>, fields: &[(&str, Value)]| {
-        let builder = builders::builder(m, class, at);
-        fields
-            .iter()
-            .for_each(|(name, value)| m.set_member(&builder, &(*name).into(), value.clone()));
-        builder
-    };
+    let with = |m: &mut Machine<'_>, fields: &[_]| builders::builder_with(m, class, fields, at);
     Ok(Some(match (call.package(), class, name) {
         ("backon", _, "default" | "new") => with(m, &[]),
         ("tokio_retry" | "tokio_retry2", "Retry" | "RetryIf", _) => {
@@ -68,13 +63,13 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
     let first = call.arguments.nth(0);
     let class = builders::class_of(m, receiver).unwrap_or_default().to_owned();
     let set = |m: &mut Machine<'_>, name: &str, value: Value| {
-        m.set_member(receiver, &name.into(), Value { origin: value.origin.or(Some(at)), ..value });
+        m.set_member(receiver, name, value.or_written_at(at));
         receiver.clone()
     };
     let pending = |m: &mut Machine<'_>, work: Value, settings: Value| {
         let retry = builders::builder(m, PENDING, at);
-        m.set_member(&retry, &"%work".into(), work);
-        m.set_member(&retry, &"%settings".into(), settings);
+        m.set_member(&retry, "%work", work);
+        m.set_member(&retry, "%settings", settings);
         retry
     };
     Ok(Some(match (class.as_str(), name) {
@@ -82,7 +77,7 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
         ("Policy", "run" | "run_informed") => pending(m, first, receiver.clone()),
         ("Policy", "run_with_token") => {
             let retry = pending(m, call.arguments.nth(1), receiver.clone());
-            m.set_member(&retry, &"%token".into(), first);
+            m.set_member(&retry, "%token", first);
             retry
         }
         (PENDING, "call") => return finish(m, receiver, at),
@@ -112,15 +107,15 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
 
 /// Runs a retry that is awaited or called.
 pub(in crate::library) fn finish(m: &mut Machine<'_>, retry: &Value, at: At) -> Answer {
-    let Some(work) = field(m, retry, "%work").filter(|_| is_a(m, retry, PENDING)) else {
+    let Some(work) = m.field_of(retry, "%work").filter(|_| is_a(m, retry, PENDING)) else {
         return Ok(None);
     };
-    let own: Value = field(m, retry, "%settings").into();
+    let own: Value = m.field_of(retry, "%settings").into();
     let settings = Settings::of([retry.clone(), own.clone()], retry.origin.unwrap_or(at));
     if !is_a(m, &own, "Policy") {
         return run(m, backon, settings, &mut |m| attempt(m, &work, at)).map(Some);
     }
-    let token: Value = field(m, retry, "%token").into();
+    let token: Value = m.field_of(retry, "%token").into();
     let work = Value::native(move |m, _, at| apply(m, &work, [token.clone()], at));
     under_policy(m, settings, &mut |m| attempt(m, &work, at)).map(Some)
 }
@@ -177,11 +172,6 @@ fn is_retried(m: &mut Machine<'_>, settings: &Settings, outcome: &Settled) -> Re
 
 fn is(m: &Machine<'_>, settings: &Settings, class: &str) -> bool {
     settings.layers().iter().any(|it| is_a(m, it, class))
-}
-
-fn fibonacci(first: f64) -> Backoff {
-    let terms = std::iter::successors(Some((first, first)), |&(a, b)| Some((b, a + b)));
-    Backoff::new(Schedule::Listed(terms.take(20).map(|(term, _)| seconds(term)).collect()))
 }
 
 fn backon(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
@@ -275,9 +265,10 @@ fn ninefold(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> 
     let has = |m: &Machine<'_>, name| settings.written(m, name).is_some();
     let is_cut_off = has(m, "AttemptTimeout") && m.symptom() == Some(Symptom::Timeout);
     let is_sorted = has(m, "When") || has(m, "Classify");
-    let sdk_has_retried = field(m, &error, SDK_RETRIES)
+    let sdk_has_retried = m
+        .field_of(&error, SDK_RETRIES)
         .is_some_and(|it| m.truth(&it).unwrap_or(!is_sorted && !is_cut_off));
-    let is_taken = (sdk_has_retried || field(m, &error, GIVEN_UP).is_some())
+    let is_taken = (sdk_has_retried || m.field_of(&error, GIVEN_UP).is_some())
         && !has(m, "%multiply_when_nested");
     let is_in_doubt = has(m, "%not_safe_to_repeat") && m.symptom() != Some(Symptom::Throttle);
     let is_transient = if has(m, "When") && !is_cut_off {
@@ -285,6 +276,6 @@ fn ninefold(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> 
     } else {
         !m.is_refused()
     };
-    m.set_member(&error, &GIVEN_UP.into(), true.into());
+    m.set_member(&error, GIVEN_UP, true.into());
     Ok((wrapper, is_transient && !is_taken && !is_in_doubt))
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use ninefold_model::{Backoff, Count, Jitter, Schedule, Valued, Wrapper};
+use ninefold_model::{Backoff, Count, Jitter, Schedule, Valued};
 
+use super::Verdict;
 use super::{fail_with, is_error_of};
 use crate::library::settings::{Limit, Settings};
 use crate::machine::{Arguments, At, Jump, Machine, Marks, Settled, Value, backoff_of, seconds};
@@ -12,11 +13,7 @@ const LIMIT: Limit = Limit::attempts("stop_after_attempt", None);
 /// Trees of settings nest no deeper than this in real code.
 const DEEPEST: usize = 4;
 
-pub(super) fn judge(
-    m: &mut Machine<'_>,
-    settings: &Settings,
-    outcome: &mut Settled,
-) -> Result<(Wrapper, bool), Jump> {
+pub(super) fn judge(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
     let backoff = settings.get(m, "wait").map_or(Some(Backoff::NONE), |it| wait(m, &it, 0));
     let mut wrapper = Settings::of([], settings.at).wrapper(m, "tenacity", LIMIT, backoff);
     if let Some(given) = settings.get(m, "stop") {

@@ -18,7 +18,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
                 for (position, name) in names.iter().enumerate() {
                     let value =
                         given.get(position, name).cloned().unwrap_or_else(|| given.nth(position));
-                    m.set_member(&given.this.clone().into(), &format!("@{name}").into(), value);
+                    m.set_member(&given.this.clone().into(), &format!("@{name}"), value);
                 }
                 Ok(Value::null())
             });

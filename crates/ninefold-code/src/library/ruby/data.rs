@@ -3,6 +3,7 @@
 use super::kernel::shared;
 use super::{BLOCK, block_of, options_of};
 use crate::ir::{Operator, Takes};
+use crate::library::ask;
 use crate::library::{Answer, Method, call_method};
 use crate::machine::{Arguments, At, Flow, Kind, Machine, Marks, Shape, Value};
 
@@ -49,10 +50,8 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     if let Some(block) = block_of(arguments) {
         return with_block(m, call, block);
     }
-    for group in [of_number, of_collection, items] {
-        if let Some(result) = group(m, call)? {
-            return Ok(Some(result));
-        }
+    if let Some(result) = ask(m, &[of_number, of_collection, items], call)? {
+        return Ok(Some(result));
     }
     if let Some((_, path)) = CONVERSIONS.iter().find(|(own, _)| *own == name) {
         let is_zero = receiver.is_null() && name.starts_with("to_");

@@ -198,7 +198,7 @@ fn of_foreign(m: &mut Machine<'_>, receiver: &Value, call: &Method<'_>) -> Flow 
     let is_bare = arguments.values().next().is_none();
     match name.strip_suffix('=') {
         Some("[]") => m.set_index(receiver, &arguments.nth(0), arguments.nth(1)),
-        Some(attribute) => m.set_member(receiver, &attribute.into(), arguments.nth(0)),
+        Some(attribute) => m.set_member(receiver, attribute, arguments.nth(0)),
         None => {
             let member = m.member(receiver, name, at)?;
             if is_bare && (member.chain().is_none() || HOLDERS.contains(&name)) {

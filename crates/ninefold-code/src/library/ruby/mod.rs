@@ -6,15 +6,12 @@ mod kernel;
 mod objects;
 
 use super::{Answer, Method, Support, Use, aws, http, language, retry};
+use crate::ir::ruby::{BLOCK, GLOBALS, class_method, instance_method};
+use crate::library::ask;
+use crate::library::context::{deadline, function_name};
 use crate::machine::{
-    Arguments, At, BUILTIN, Chain, Flow, Jump, Kind, Machine, Object, Shape, Source, Value,
+    Arguments, At, BUILTIN, Chain, Flow, Jump, Machine, Object, Shape, Source, Value,
 };
-
-/// The keyword under which a call's block is passed.
-pub(crate) const BLOCK: &str = "%block";
-
-/// The built-in whose members are the global and class variables.
-pub(crate) const GLOBALS: &str = "%globals";
 
 /// Gems that reach the network, and frameworks whose routes are not followed.
 const UNREAD_GEMS: [&str; 27] = [
@@ -60,20 +57,13 @@ pub(super) static SUPPORT: Support = Support {
     ],
     method: send,
     member,
-    missing: |_, _, _, _| Ok(None),
     package: |_, _| Value::null(),
     start: objects::handler,
     invoke,
+    error_classes: |name| vec![name, "StandardError", "Exception"],
+    timeout_per_second: 1.0,
+    ..Support::BARE
 };
-
-/// The field in which a class keeps a method of its instances. Constants have their bare names.
-pub(crate) fn instance_method(name: &str) -> String {
-    format!("#{name}")
-}
-
-pub(crate) fn class_method(name: &str) -> String {
-    format!(".{name}")
-}
 
 pub(super) fn block_of(arguments: &Arguments) -> Option<&Value> {
     arguments.keyword(BLOCK).filter(|block| !block.is_null())
@@ -118,10 +108,8 @@ pub(super) fn constant_path(chain: &Chain) -> String {
 
 /// Every method of every value comes here: the program's own first, then its libraries'.
 fn send(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
-    for method in [objects::method, kernel::method, data::method] {
-        if let Some(result) = method(m, call)? {
-            return Ok(Some(result));
-        }
+    if let Some(result) = ask(m, &[objects::method, kernel::method, data::method], call)? {
+        return Ok(Some(result));
     }
     aws::ruby::note_lost_client(m, call);
     Ok(None)
@@ -142,23 +130,19 @@ fn note_unread(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     if matches!(name, "Rails" | "Zeitwerk") {
         m.not_followed(call.at, format!("the files that `{name}` loads by itself are not read"));
     } else if UNREAD_GEMS.contains(&name) {
-        m.not_followed(
-            call.at,
-            format!("it uses `{name}`, whose calls and retries are not counted"),
-        );
+        m.note_uncounted(call.at, name);
     }
     Ok(None)
 }
 
 fn invoke(m: &mut Machine<'_>, handler: &Value, at: At) -> Flow {
-    let timeout = m.function.timeout_or_default().value.as_secs_f64();
-    let own_name = Value::from(Kind::Partial(m.function.deployed_name.as_str().into()));
-    let remaining = Kind::Clock { ticks: timeout * 1000.0, per_second: 1000.0 };
+    let own_name = function_name(m);
+    let remaining = deadline(m, 1000.0);
     let fields = [
         ("function_name", own_name.clone()),
         ("invoked_function_arn", own_name),
         ("aws_request_id", Value::from_source(Source::RequestId)),
-        ("get_remaining_time_in_millis", remaining.into()),
+        ("get_remaining_time_in_millis", remaining),
     ];
     let given = [("event", Value::from_source(Source::Event)), ("context", structure(m, fields))];
     let keywords = given.map(|(name, value)| (name.into(), value)).into();

@@ -187,7 +187,7 @@ pub(super) fn invoke(
         let takes_keywords = named.skip(1).any(|parameter| &*parameter.name != BLOCK);
         if !takes_keywords && !arguments.keywords.is_empty() {
             let options = options_of(m, &arguments, usize::MAX);
-            arguments.positional.push(Value { origin: Some(at), ..options });
+            arguments.positional.push(options.written_at(at));
             (arguments.keywords, arguments.open) = (Vec::new(), false);
         }
     }

@@ -3,8 +3,9 @@
 use super::results::ok;
 use super::{TIME_ALLOWED, apply, tail};
 use crate::ir::Operator;
-use crate::library::executable::{keeping, kept, shared};
-use crate::library::structs::{field, is_a};
+use crate::library;
+use crate::library::executable::{keeping, kept};
+use crate::library::structs::is_a;
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{Arguments, At, Flow, Kind, Machine, Marks, Shape, Value, seconds};
 use ninefold_model::Symptom;
@@ -19,7 +20,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         ("HashMap" | "BTreeMap" | "Map", "new" | "with_capacity" | "default") => {
             m.heap.record([], false)
         }
-        ("HashMap" | "BTreeMap", "from") => shared(m, "dict", [first], at)?,
+        ("HashMap" | "BTreeMap", "from") => library::standard(m, "dict", [first], at)?,
         (_, "join_all") | ("stream", "iter") => first,
         (_, "try_join_all") => collect(m, first),
         ("future", "join" | "try_join") => {
@@ -103,7 +104,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
         receiver.is_unknown() || receiver.chain().is_some() || receiver.wording().is_some();
     Ok(Some(match name {
         "iter" | "into_iter" | "iter_mut" | "drain" if is_map => {
-            shared(m, "Object.entries", [receiver.clone()], at)?
+            library::standard(m, "Object.entries", [receiver.clone()], at)?
         }
         "iter" | "into_iter" | "iter_mut" | "par_iter" | "into_par_iter" | "drain" | "values"
         | "lines"
@@ -112,7 +113,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
             if is_list {
                 receiver.clone()
             } else {
-                shared(m, "list", [receiver.clone()], at)?
+                library::standard(m, "list", [receiver.clone()], at)?
             }
         }
         "chunks" | "par_chunks" if is_list || is_data => {
@@ -133,7 +134,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
         }
         "entry" if is_map => {
             let entry = builders::builder(m, "Entry", at);
-            m.set_member(&entry, &"%map".into(), receiver.clone());
+            m.set_member(&entry, "%map", receiver.clone());
             entry
         }
         _ if is_a(m, receiver, "Entry") && name.starts_with("or_") => {
@@ -142,11 +143,11 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
                 _ if first.is_function() || first.chain().is_some() => apply(m, &first, [], at)?,
                 _ => first,
             };
-            m.set_index(&field(m, receiver, "%map").into(), &Value::unknown(), value.clone());
+            m.set_index(&m.field_of(receiver, "%map").into(), &Value::unknown(), value.clone());
             value
         }
         "into_values" | "values_mut" if is_map => {
-            shared(m, "Object.values", [receiver.clone()], at)?
+            library::standard(m, "Object.values", [receiver.clone()], at)?
         }
         "get" | "remove" if is_map => m.entry(receiver, &first, at)?,
         "get" if is_list => m.entry(receiver, &first, at)?,
@@ -188,9 +189,9 @@ fn of_list(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
             let half = part(m, receiver);
             m.heap.list(vec![half.clone(), half], false)
         }
-        "enumerate" => shared(m, "enumerate", [receiver.clone()], at)?,
-        "zip" => shared(m, "zip", [receiver.clone(), call.arguments.nth(0)], at)?,
-        "rev" => shared(m, "reversed", [receiver.clone()], at)?,
+        "enumerate" => library::standard(m, "enumerate", [receiver.clone()], at)?,
+        "zip" => library::standard(m, "zip", [receiver.clone(), call.arguments.nth(0)], at)?,
+        "rev" => library::standard(m, "reversed", [receiver.clone()], at)?,
         "buffered" | "buffer_unordered" | "join_all" | "peekable" | "items" | "by_ref" => {
             receiver.clone()
         }

@@ -10,8 +10,9 @@ pub(super) use iterators::limited;
 pub(crate) use variants::implied_member;
 
 use super::executable;
-use super::structs::{self, field};
+use super::structs;
 use super::{Answer, Method, Support, Use, aws, builders, http, idempotency, language, retry};
+use crate::library::ask;
 use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Machine, Marks, Shape, Value};
 
 /// Holds the seconds that the calls being made are allowed.
@@ -30,16 +31,15 @@ pub(super) static SUPPORT: Support = Support {
         language::call,
         unmodelled,
     ],
-    method: |_, _| Ok(None),
     member: |_, chain, name| {
         standard::constant(chain, name)
             .or_else(|| http::rust::constant(chain, name))
             .or_else(|| aws::rust::constant(chain, name))
     },
-    missing: |_, _, _, _| Ok(None),
     package,
     start: executable::start,
     invoke: runtime::invoke,
+    ..Support::BARE
 };
 
 /// Methods that give the value itself, as far as the analysis can tell.
@@ -227,18 +227,16 @@ fn method_of_one(m: &mut Machine<'_>, call: &Method<'_>) -> Flow {
         standard::method,
         iterators::method,
     ];
-    for model in models {
-        if let Some(result) = model(m, call)? {
-            return Ok(result);
-        }
+    if let Some(result) = ask(m, &models, call)? {
+        return Ok(result);
     }
     // An enum or a newtype passes on what it lacks, by `enum_dispatch` or `Deref`.
     if let Some(inner) =
-        field(m, receiver, "0").filter(|_| m.heap.shaped(receiver, Shape::Instance).is_some())
+        m.field_of(receiver, "0").filter(|_| m.heap.shaped(receiver, Shape::Instance).is_some())
     {
         return m.nested(|m| method(m, &Method { receiver: &inner, ..*call }));
     }
-    if let Some(class) = field(m, receiver, variants::BUILT).filter(|_| name == "build") {
+    if let Some(class) = m.field_of(receiver, variants::BUILT).filter(|_| name == "build") {
         return structs::compose(m, &class, receiver.clone(), at);
     }
     if let Some(result) = builders::method(m, call)? {
@@ -256,8 +254,7 @@ fn method_of_one(m: &mut Machine<'_>, call: &Method<'_>) -> Flow {
     }
     let is_list = m.heap.shaped(receiver, Shape::List).is_some();
     let failed = is_list && name != "push" && m.failures() > 0 && m.shows_failure(receiver);
-    Ok(m.call_method(receiver, name, arguments.clone(), at)?
-        .marked(Marks { failed, ..Marks::default() }))
+    Ok(m.call_method(receiver, name, arguments.clone(), at)?.marked(Marks::failed_if(failed)))
 }
 
 /// Notes that code which is not read may fill in the empty collections that it is handed.
@@ -274,7 +271,7 @@ fn unmodelled(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let package = call.package();
     lend(m, call.arguments);
     if UNCOUNTED.contains(&package) || package.starts_with("rusoto_") {
-        executable::note_uncounted(m, call);
+        m.note_uncounted(call.at, call.package());
     } else if matches!(package, "log" | "serde_json" | "std" | "tracing")
         && call.function().is_none()
     {

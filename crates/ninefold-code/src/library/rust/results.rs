@@ -1,7 +1,6 @@
 //! `Result` and `Option`. What code that is not read returns is taken to be `Ok`.
 
 use super::apply;
-use crate::library::structs::field;
 use crate::library::{Answer, Method, builders};
 use crate::machine::{At, Flow, Jump, Kind, Machine, Marks, Shape, Value};
 
@@ -16,7 +15,7 @@ pub(in crate::library) fn ok(value: Value) -> Value {
 pub(super) fn builtin(m: &mut Machine<'_>, name: &str, value: Value, at: At) -> Answer {
     Ok(Some(match name {
         "%try" => match m.settle(value) {
-            Err(error) if field(m, &error, UNSET).is_some() => Value::unknown(),
+            Err(error) if m.field_of(&error, UNSET).is_some() => Value::unknown(),
             settled => settled.map_err(Jump::Throw)?,
         },
         "%is ok" => is_ok(m, &value, at),
@@ -48,7 +47,7 @@ fn is_none(value: &Value) -> Value {
     let of_one = |it: &Value| {
         (is_built(it) || !(it.is_unknown() || it.chain().is_some())).then(|| it.is_null())
     };
-    let verdict = value.options().iter().map(of_one).reduce(|a, b| a.filter(|_| a == b)).flatten();
+    let verdict = value.verdict(of_one);
     Value::from(verdict).marked(value.marks.blurred())
 }
 
@@ -142,7 +141,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
             Value::promise(Err(Value::unknown().marked(Marks::FAILED)))
         }
         "map_err" | "inspect_err"
-            if m.settle(receiver.clone()).is_err_and(|it| field(m, &it, UNSET).is_some()) =>
+            if m.settle(receiver.clone()).is_err_and(|it| m.field_of(&it, UNSET).is_some()) =>
         {
             receiver.clone()
         }
@@ -163,9 +162,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
                     "inspect" => receiver.clone(),
                     "filter" if m.truth(&result) == Some(true) => value,
                     "filter" => value.join(Value::null()),
-                    _ => wrap(
-                        result.marked(Marks { failed: receiver.marks.failed, ..Marks::default() }),
-                    ),
+                    _ => wrap(result.marked(Marks::failed_if(receiver.marks.failed))),
                 })
             },
             &mut |_, error| Ok(keep(error)),

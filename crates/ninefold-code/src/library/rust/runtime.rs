@@ -1,7 +1,8 @@
 //! Lambda's runtime, and the router that stands between it and the program.
 
+use crate::library;
 use crate::library::executable::{self, ROUTE_STATE};
-use crate::library::structs::{self, field};
+use crate::library::structs;
 use crate::library::{Answer, Method, Use};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Kind, Machine, ObjectId, Source, Value};
 
@@ -49,14 +50,14 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
             "service" | "service_fn" => first,
             _ => receiver.clone(),
         },
-        (None, "into_parts") if field(m, receiver, "Payload").is_some() => {
-            let parts = ["Payload", "Context"].map(|name| field(m, receiver, name).into());
+        (None, "into_parts") if m.field_of(receiver, "Payload").is_some() => {
+            let parts = ["Payload", "Context"].map(|name| m.field_of(receiver, name).into());
             m.heap.list(parts.into(), false)
         }
         (None, "lambda_context" | "lambda_context_ref") => context(m),
         (None, "add_failure") => {
             let item = m.heap.record([("itemIdentifier", first)], false);
-            let list = field(m, receiver, "BatchItemFailures").into();
+            let list = m.field_of(receiver, "BatchItemFailures").into();
             m.call_method(&list, "push", Arguments::of([item]), call.at)?
         }
         _ => return Ok(None),
@@ -66,7 +67,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
 fn context(m: &mut Machine<'_>) -> Value {
     let fields = [
         ("RequestId", Value::from_source(Source::RequestId)),
-        ("Deadline", executable::deadline(m, 1.0)),
+        ("Deadline", library::context::deadline(m, 1.0)),
     ];
     m.heap.record(fields, true)
 }

@@ -3,8 +3,9 @@
 use super::results::{UNSET, ok};
 use super::{apply, tail};
 use crate::ir::Operator;
-use crate::library::executable::{self, computed, converted, random_text, shared};
-use crate::library::structs::{field, is_a};
+use crate::library;
+use crate::library::executable::{self, computed, converted, random_text};
+use crate::library::structs::is_a;
 use crate::library::{Answer, Method, Use, batch_reply, between, builders};
 use crate::machine::{Chain, Kind, Machine, ObjectId, Value};
 
@@ -41,7 +42,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         ("Lazy" | "LazyLock", "new") => apply(m, &first, [], at)?,
         ("AsyncOnce", "new") => {
             let cell = builders::builder(m, "OnceCell", at);
-            m.set_member(&cell, &CONTENTS.into(), first);
+            m.set_member(&cell, CONTENTS, first);
             cell
         }
         ("OnceCell" | "OnceLock", "new" | "const_new") => builders::builder(m, "OnceCell", at),
@@ -50,7 +51,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             if ["SqsBatchResponse", "KinesisEventResponse", "DynamoDbEventResponse"].contains(&kind)
             {
                 let failures = m.heap.list(Vec::new(), false);
-                m.set_member(&value, &"BatchItemFailures".into(), failures);
+                m.set_member(&value, "BatchItemFailures", failures);
             }
             value
         }
@@ -65,7 +66,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             m.sleep(&first, 1.0);
             Value::null()
         }
-        ("cmp", name @ ("min" | "max")) => shared(m, name, [first, second], at)?,
+        ("cmp", name @ ("min" | "max")) => library::standard(m, name, [first, second], at)?,
         ("Uuid", "new_v4" | "now_v7") | ("Ulid" | "Ksuid", "new") => random_text(m, at),
         ("Uuid", "new_v5") => converted(m, [&second]),
         ("rand" | "fastrand", "random" | "f64" | "f32") => {
@@ -130,7 +131,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
         "add" if is_number => operate(m, Operator::Add, &first),
         "sub" if is_number => operate(m, Operator::Subtract, &first),
         "shl" if is_number => operate(m, Operator::ShiftLeft, &first),
-        "min" | "max" if is_number => shared(m, name, [receiver.clone(), first], at)?,
+        "min" | "max" if is_number => library::standard(m, name, [receiver.clone(), first], at)?,
         "as_secs" | "as_secs_f32" | "as_secs_f64" | "timestamp" | "round" | "duration_since"
             if is_number =>
         {
@@ -146,7 +147,7 @@ pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
 }
 
 fn cell(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
-    let (first, contents) = (call.arguments.nth(0), field(m, call.receiver, CONTENTS));
+    let (first, contents) = (call.arguments.nth(0), m.field_of(call.receiver, CONTENTS));
     let value = match (call.name, contents) {
         ("get", contents) => return Ok(Some(contents.unwrap_or_else(Value::null))),
         ("set", _) => first,
@@ -160,6 +161,6 @@ fn cell(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
             }
         }
     };
-    m.set_member(call.receiver, &CONTENTS.into(), value.clone());
+    m.set_member(call.receiver, CONTENTS, value.clone());
     Ok(Some(value))
 }

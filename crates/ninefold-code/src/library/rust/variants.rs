@@ -2,7 +2,7 @@
 
 use super::results::ok;
 use crate::library::builders;
-use crate::library::structs::{self, field};
+use crate::library::structs;
 use crate::machine::{Arguments, At, BUILTIN, Flow, Machine, Object, ObjectId, Shape, Value};
 
 /// The field of an enum's value that names its variant.
@@ -37,7 +37,7 @@ pub(crate) fn implied_member(m: &mut Machine<'_>, class: ObjectId, name: &str) -
         })),
         "builder" => Some(Value::native(move |m, _, at| {
             let builder = builders::builder(m, "", at);
-            m.set_member(&builder, &BUILT.into(), class.into());
+            m.set_member(&builder, BUILT, class.into());
             Ok(builder)
         })),
         "from" => Some(Value::native(|_, arguments, _| Ok(arguments.nth(0)))),
@@ -76,11 +76,11 @@ pub(super) fn fits(m: &mut Machine<'_>, value: &Value, pattern: &Value, at: At) 
         return m.binary(crate::ir::Operator::Equal, value, pattern, at);
     }
     let parent = |it: &Value| m.heap.shaped(it, Shape::Instance).and_then(|it| it.parent);
-    let of_one = |it: &Value| match (field(m, pattern, VARIANT), pattern.chain()) {
+    let of_one = |it: &Value| match (m.field_of(pattern, VARIANT), pattern.chain()) {
         _ if m.heap.shaped(pattern, Shape::Class).is_some() => Some(true),
         // Another type's value may have been converted on the way, as `?` does.
         (Some(wanted), _) => {
-            Some(field(m, it, VARIANT).filter(|_| parent(it) == parent(pattern))?.same(&wanted))
+            Some(m.field_of(it, VARIANT).filter(|_| parent(it) == parent(pattern))?.same(&wanted))
         }
         // A package's type with no variants, such as `LambdaEvent { payload, .. }`.
         (_, Some(kind)) if !kind.name_from_end(1).starts_with(char::is_uppercase) => Some(true),
@@ -89,7 +89,7 @@ pub(super) fn fits(m: &mut Machine<'_>, value: &Value, pattern: &Value, at: At) 
         }
         _ => None,
     };
-    let verdict = value.options().iter().map(of_one).reduce(|a, b| a.filter(|_| a == b)).flatten();
+    let verdict = value.verdict(of_one);
     Value::from(verdict).marked(value.marks.blurred())
 }
 
@@ -97,7 +97,7 @@ pub(super) fn fits(m: &mut Machine<'_>, value: &Value, pattern: &Value, at: At) 
 pub(super) fn part(m: &mut Machine<'_>, value: &Value, name: &str, at: At) -> Flow {
     let Ok(index) = name.parse::<f64>() else { return m.member(value, name, at) };
     let is_own =
-        |it: &Value| m.heap.shaped(it, Shape::List).is_some() || field(m, it, name).is_some();
+        |it: &Value| m.heap.shaped(it, Shape::List).is_some() || m.field_of(it, name).is_some();
     if value.options().iter().any(is_own) {
         m.entry(value, &index.into(), at)
     } else {

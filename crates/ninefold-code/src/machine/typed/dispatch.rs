@@ -4,6 +4,7 @@ use super::super::members::DELEGATE;
 use super::super::{Arguments, At, Flow, Jump, Kind, Machine, ObjectId, Shape, Value};
 use super::overloads::{Candidate, Given, is_lost};
 use super::{Hint, Hinted};
+use crate::case::pascal_case;
 use crate::ir::Name;
 use crate::ir::types::{Invocation, Method, Target};
 use crate::library;
@@ -177,7 +178,7 @@ impl Machine<'_> {
         let result = match &receiver.kind {
             // In Pascal case, it is not taken for Python's or JavaScript's function of that name.
             Kind::Foreign(chain) => {
-                let method = Value::from(chain.member(&library::pascal_case(name)));
+                let method = Value::from(chain.member(&pascal_case(name)));
                 self.call(&method.marked(receiver.marks), arguments, at)
             }
             _ => self.nested(|m| library::call_method(m, receiver, name, arguments, at)),

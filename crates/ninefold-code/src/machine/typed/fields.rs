@@ -5,6 +5,7 @@ use super::names::CLASS;
 use super::objects::OUTER;
 use super::overloads::{Given, is_lost};
 use super::{Hint, Hinted};
+use crate::case::camel_case;
 use crate::ir::types::{Definition, Typed};
 use crate::ir::{Name, Node, Op};
 use crate::library;
@@ -233,7 +234,7 @@ impl Machine<'_> {
     /// The field that `getName`, `isName`, `setName` or `name` is for.
     pub(super) fn accessed_field(&self, class: ObjectId, method: &str) -> Option<Name> {
         let stem = ["get", "is", "set", "with"].iter().find_map(|verb| method.strip_prefix(verb));
-        let names = [Some(method.to_owned()), stem.map(library::camel_case)];
+        let names = [Some(method.to_owned()), stem.map(camel_case)];
         names.into_iter().flatten().find(|it| self.has_field(class, it)).map(Into::into)
     }
 
@@ -254,9 +255,9 @@ impl Machine<'_> {
                     Some(self.blank_instance(class, at)?)
                 }
                 "build" if self.is_java() => Some(receiver.clone()),
-                "toBuilder" | "MemberwiseClone" => receiver
-                    .object()
-                    .map(|id| receiver.derive(self.heap.add(self.heap.get(id).clone()))),
+                "toBuilder" | "MemberwiseClone" => {
+                    receiver.object().map(|id| receiver.derive(self.heap.copy(id)))
+                }
                 _ => None,
             }
             .map(|it| (it, None)));

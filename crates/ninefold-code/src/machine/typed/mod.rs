@@ -94,12 +94,12 @@ impl Machine<'_> {
             }
             Typed::Invoke(invocation) => {
                 let (result, hint) = self.invocation(invocation, at)?;
-                return Ok((Value { origin: result.origin.or(Some(at)), ..result }, hint));
+                return Ok((result.or_written_at(at), hint));
             }
             Typed::New(class, arguments) => {
                 let (class, given) = (self.eval(class)?, self.given(arguments)?);
                 let made = self.make(&class, given, at)?;
-                Value { origin: made.origin.or(Some(at)), ..made }
+                made.or_written_at(at)
             }
             Typed::Construct { of_base, arguments } => {
                 let given = self.given(arguments)?;

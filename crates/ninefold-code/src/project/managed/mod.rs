@@ -192,7 +192,7 @@ impl Project<'_> {
             .as_deref()
             .and_then(|it| manifest_in(&self.repository, it, Language::CSharp));
         manifest
-            .map(|it| crate::versions::project_usings(&self.repository, &it))
+            .map(|it| crate::project::versions::project_usings(&self.repository, &it))
             .unwrap_or_default()
     }
 }

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use ninefold_syntax::normalize;
 
 use super::outline::{Declaration, Outline};
+use crate::project::versions::project_references;
 use crate::project::{Cache, Language, Repository};
-use crate::versions::project_references;
 
 /// What builds and tools write.
 pub(super) const OUTPUT_FOLDERS: [&str; 8] =

@@ -4,7 +4,7 @@ use ninefold_model::Symptom;
 
 use super::{NET_HTTP, assigned, class_named, joined, outcome, status_error};
 use crate::library::http::{Library, METHODS, Request, status_of};
-use crate::library::retry::ruby::sleeps;
+use crate::library::retry::sleeps;
 use crate::library::ruby::{block_of, constant_path, options_of};
 use crate::library::settings::{Limit, Settings};
 use crate::library::{Answer, Use};
@@ -55,7 +55,7 @@ fn add_middleware(m: &mut Machine<'_>, connection: &Made, call: &Use<'_>) {
         let given = options_of(m, call.arguments, 1);
         let options =
             if given.number().is_some() { m.heap.record([("max", given)], false) } else { given };
-        m.heap.set(connection.state, RETRY, Value { origin: Some(call.at), ..options });
+        m.heap.set(connection.state, RETRY, options.written_at(call.at));
     } else if middleware.text() == Some("raise_error") || class.ends_with("RaiseError") {
         let is_inside = m.heap.field(connection.state, RETRY).is_some();
         m.heap.set(connection.state, RAISES_INSIDE, is_inside.into());
@@ -135,7 +135,7 @@ fn note_retry(
         Err(Jump::Throw(error)) => {
             let classes =
                 settings.get(m, "exceptions").unwrap_or(class_named("Faraday", "TimeoutError"));
-            let listed = m.items(&classes).unwrap_or_else(|| vec![classes]);
+            let listed = m.one_or_many(&classes);
             let matches = |class: &Value| match class.text().and_then(|it| it.split_once("::")) {
                 Some((package, name)) => m.is_instance(error, &class_named(package, name)),
                 None => m.is_instance(error, class),

@@ -214,7 +214,7 @@ pub(in crate::library) fn through_httparty(m: &mut Machine<'_>, call: &Method<'_
     };
     let (options, value) = (m.heap.record([], false), options_of(m, arguments, 0));
     inherited.iter().for_each(|inherited| m.copy_fields(&options, inherited));
-    m.set_member(&options, &option.into(), value);
+    m.set_member(&options, option, value);
     m.heap.set(class, CLASS_OPTIONS, options);
     Ok(Some(Value::null()))
 }

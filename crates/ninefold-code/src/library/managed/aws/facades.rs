@@ -1,7 +1,7 @@
 //! What makes calls through a client for the program: DynamoDB's mappers and document clients, S3's
 //! transfer managers, and Powertools' parameters.
 
-use super::super::{Act, GUESSED, get, kind_of, part_with, recast, set};
+use super::super::{Act, GUESSED, kind_of, part_with, recast};
 use super::{CLIENT, by_default, send};
 use crate::library::aws::Helper;
 use crate::library::aws::typed::Sending;
@@ -165,8 +165,8 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         use_client(m, &facade, &act.nth(0), act.at);
     }
     if class.starts_with("Table") {
-        let name = get(m, &act.nth(1), "TableName").unwrap_or(act.nth(1));
-        set(m, &facade, "%table", name);
+        let name = m.field_of(&act.nth(1), "TableName").unwrap_or(act.nth(1));
+        m.set_member(&facade, "%table", name);
     }
     Ok(Some(facade))
 }
@@ -178,37 +178,33 @@ pub(super) fn property(m: &mut Machine<'_>, act: &Act<'_>) -> Option<Value> {
 fn use_client(m: &mut Machine<'_>, facade: &Value, given: &Value, at: At) {
     let clients: Vec<_> =
         given.options().iter().filter(|it| kind_of(m, it) == Some(CLIENT)).cloned().collect();
-    match get(m, facade, "%client").filter(|_| clients.is_empty()) {
+    match m.field_of(facade, "%client").filter(|_| clients.is_empty()) {
         Some(usual) => {
             let unknown = recast(m, &usual, CLIENT);
-            super::append(
-                m,
-                &unknown,
-                "%options",
-                [Value { origin: given.origin.or(Some(at)), ..Value::unknown() }],
-            );
-            set(m, facade, "%client", unknown);
+            super::append(m, &unknown, "%options", [Value::unknown().or_written_at(at)]);
+            m.set_member(facade, "%client", unknown);
         }
-        None => set(m, facade, "%client", Value::any_of(clients)),
+        None => m.set_member(facade, "%client", Value::any_of(clients)),
     }
 }
 
 pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     let (receiver, first) = (act.receiver, act.nth(0));
-    let index = get(m, receiver, "%facade").and_then(|it| it.number());
+    let index = m.field_of(receiver, "%facade").and_then(|it| it.number());
     let Some(row) = index.map(|it| &FACADES[it as usize]) else { return Ok(None) };
     let name = act.verb().trim_end_matches("WithResponse");
     let copy_with = |m: &mut Machine<'_>, field, value| {
         let copy = recast(m, receiver, KIND);
-        set(m, &copy, field, value);
+        m.set_member(&copy, field, value);
         copy
     };
-    let prepared = get(m, receiver, "%prepared")
+    let prepared = m
+        .field_of(receiver, "%prepared")
         .and_then(|it| PREPARED.iter().find(|row| Some(row.0) == it.text()));
     let (operation, parameter) = match (name, row.calls.iter().find(|it| it.0 == name)) {
         (name, _) if !m.is_java() && PREPARED.iter().any(|it| it.0 == name) => {
             let search = copy_with(m, "%prepared", name.into());
-            set(m, &search, "%key", first);
+            m.set_member(&search, "%key", first);
             return Ok(Some(search));
         }
         (name, _) if let Some(prepared) = prepared.filter(|_| RUNS.contains(&name)) => {
@@ -236,23 +232,30 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         "BatchWriteItem" => None,
         _ => Some(Helper::Other),
     };
-    let flow = m.for_each_option(&get(m, receiver, "%client").into(), act.at, &mut |m, client| {
-        send(m, client, Sending { operation, input: input.clone(), helper, deadline: None }, act.at)
-    });
+    let flow =
+        m.for_each_option(&m.field_of(receiver, "%client").into(), act.at, &mut |m, client| {
+            send(
+                m,
+                client,
+                Sending { operation, input: input.clone(), helper, deadline: None },
+                act.at,
+            )
+        });
     let flow = flow.map(|reply| {
         if helper.is_some() { Value::unknown().descended(reply.marks.lineage) } else { reply }
     });
     if matches!(name, "Query" | "Scan") {
         m.note_lazy(act.at, &flow);
     }
-    let is_async = act.name.ends_with("Async") || get(m, receiver, "%async").is_some();
+    let is_async = act.name.ends_with("Async") || m.field_of(receiver, "%async").is_some();
     if is_async { m.promise_of(flow) } else { flow }.map(Some)
 }
 
 fn input(m: &mut Machine<'_>, act: &Act<'_>, parameter: &str) -> Flow {
     let is_class = |it: &&Value| m.definition_of(it).is_some();
     let first = act.arguments.positional.iter().find(|it| !is_class(it)).cloned();
-    let first = builders::built(m, first.or_else(|| get(m, act.receiver, "%key")).into(), act.at)?;
+    let first =
+        builders::built(m, first.or_else(|| m.field_of(act.receiver, "%key")).into(), act.at)?;
     let is_request = builders::class_of(m, &first)
         .is_some_and(|it| it.is_empty() || it.ends_with("Request") || it.ends_with("Spec"));
     // A second argument may hold a condition.
@@ -261,17 +264,18 @@ fn input(m: &mut Machine<'_>, act: &Act<'_>, parameter: &str) -> Flow {
     if is_request {
         m.copy_fields(&input, &first);
     } else if !parameter.is_empty() {
-        set(m, &input, parameter, first);
+        m.set_member(&input, parameter, first);
     }
-    let renamed = act.arguments.values().find_map(|it| get(m, it, "OverrideTableName"));
-    let condition = get(m, &input, "ConditionExpression").and_then(|it| get(m, &it, "Expression"));
+    let renamed = act.arguments.values().find_map(|it| m.field_of(it, "OverrideTableName"));
+    let condition =
+        m.field_of(&input, "ConditionExpression").and_then(|it| m.field_of(&it, "Expression"));
     let names = [
-        ("TableName", renamed.or_else(|| get(m, act.receiver, "%table"))),
-        ("Bucket", get(m, &input, "BucketName")),
+        ("TableName", renamed.or_else(|| m.field_of(act.receiver, "%table"))),
+        ("Bucket", m.field_of(&input, "BucketName")),
         ("ConditionExpression", condition),
     ];
     for (name, value) in names {
-        value.into_iter().for_each(|value| set(m, &input, name, value));
+        value.into_iter().for_each(|value| m.set_member(&input, name, value));
     }
     Ok(input)
 }

@@ -2,7 +2,7 @@
 
 use ninefold_model::Symptom;
 
-use super::super::{error_of, get, set};
+use super::super::error_of;
 use crate::library::aws::failures::Failure;
 use crate::machine::{Flow, Jump, Machine, Value};
 
@@ -21,13 +21,13 @@ pub(super) fn facts(m: &mut Machine<'_>, failure: &Failure<'_>) -> Value {
 
 pub(super) fn thrown(m: &mut Machine<'_>, client: &Value, flow: Flow) -> Flow {
     let Err(Jump::Throw(facts)) = flow else { return flow };
-    let text = |part, name| get(m, part, name).and_then(|it| it.key());
+    let text = |part, name| m.field_of(part, name).and_then(|it| it.key());
     let (is_v1, own) = (
-        get(m, client, "%v1").is_some(),
+        m.field_of(client, "%v1").is_some(),
         format!("{}Exception", text(client, "%stem").unwrap_or_default()),
     );
     let (package, code) = (text(client, "%errors").unwrap_or_default(), text(&facts, "ErrorCode"));
-    let message = Value::from(get(m, &facts, "ErrorMessage"));
+    let message = Value::from(m.field_of(&facts, "ErrorMessage"));
     let Some(code) = code else {
         let (package, classes): (_, &[&str]) = match (m.is_java(), is_v1) {
             (true, true) => ("com.amazonaws", &["SdkClientException", "AmazonClientException"]),
@@ -43,12 +43,16 @@ pub(super) fn thrown(m: &mut Machine<'_>, client: &Value, flow: Flow) -> Flow {
         (false, _) => &["AmazonServiceException", "Exception"],
     };
     let known = ["ErrorCode", "StatusCode", "IsThrottlingException"]
-        .map(|name| (name, get(m, &facts, name).into()));
+        .map(|name| (name, m.field_of(&facts, name).into()));
     let fields = known.into_iter().chain([("AwsErrorDetails", facts.clone())]).collect();
     let error =
         error_of(m, &package, &[&[named.as_str(), &own], roots].concat(), message.clone(), fields);
     // An SDK has a class for each code in the service's model, and its own for the others.
     let general = error_of(m, &package, &[&own], message, Vec::new());
-    set(m, &error, "name", Value::any_of([&error, &general].map(|it| get(m, it, "name").into())));
+    m.set_member(
+        &error,
+        "name",
+        Value::any_of([&error, &general].map(|it| m.field_of(it, "name").into())),
+    );
     Err(Jump::Throw(facts.derive(error)))
 }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use ninefold_model::Sdk;
 
 use self::classes::{ClientClass, Role};
-use super::{Act, append, get, kind_of, listed, part, part_with, recast, set};
+use super::{Act, append, kind_of, listed, part, part_with, recast};
 use crate::catalog;
 use crate::library::aws::Helper;
 use crate::library::aws::typed::{Form, Sending, TypedClient, TypedSdk};
@@ -95,7 +95,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
             let configuration = given.iter().find(is_settings).or(given.last().filter(may_be));
             configuration
                 .into_iter()
-                .for_each(|it| set(m, &builder, "ClientConfiguration", it.clone()));
+                .for_each(|it| m.set_member(&builder, "ClientConfiguration", it.clone()));
             append(m, &builder, "%given", given.iter().cloned());
             build(m, &builder, act.at)
         }
@@ -121,7 +121,7 @@ fn build(m: &mut Machine<'_>, builder: &Value, at: At) -> Value {
     let client = recast(m, builder, CLIENT);
     let layers = settings::layers(m, builder, 0);
     append(m, &client, "%options", layers);
-    set(m, &client, "%built", Value { origin: Some(at), ..true.into() });
+    m.set_member(&client, "%built", Value::from(true).written_at(at));
     client
 }
 
@@ -136,7 +136,7 @@ pub(super) fn by_default(m: &mut Machine<'_>, class: &Chain, at: At) -> Option<V
 /// A client or a facade of one, whose settings are not known.
 pub(super) fn stand_in(m: &mut Machine<'_>, class: &Chain, at: At) -> Option<Value> {
     let Some(client) = by_default(m, class, at) else { return facades::stand_in(m, class, at) };
-    append(m, &client, "%options", [Value { origin: Some(at), ..Value::unknown() }]);
+    append(m, &client, "%options", [Value::unknown().written_at(at)]);
     Some(client)
 }
 
@@ -152,34 +152,36 @@ pub(super) fn note_lent_client(m: &mut Machine<'_>, act: &Act<'_>) {
 
 /// The name of a client's class.
 pub(super) fn class_name(m: &Machine<'_>, value: &Value) -> Option<String> {
-    Some(get(m, value, "%class")?.text()?.to_owned())
+    Some(m.field_of(value, "%class")?.text()?.to_owned())
 }
 
 pub(super) fn is_a(m: &Machine<'_>, value: &Value, class: &str) -> bool {
     let operation = class.strip_suffix("Response").or(class.strip_suffix("Result"));
-    get(m, value, "%stem").is_some_and(|stem| stem.text().is_some_and(|it| class.contains(it)))
-        || get(m, value, REPLY_TO).is_some_and(|it| it.text() == operation)
+    m.field_of(value, "%stem").is_some_and(|stem| stem.text().is_some_and(|it| class.contains(it)))
+        || m.field_of(value, REPLY_TO).is_some_and(|it| it.text() == operation)
 }
 
 pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     let (receiver, at) = (act.receiver, act.at);
     let (name, helper) = match (act.class, act.name) {
         (BUILDER, "Build") => {
-            return Ok(Some(get(m, receiver, "Client").unwrap_or_else(|| build(m, receiver, at))));
+            return Ok(Some(
+                m.field_of(receiver, "Client").unwrap_or_else(|| build(m, receiver, at)),
+            ));
         }
         (BUILDER | settings::KIND, _) => return settings::method(m, act).map(Some),
         (CLIENT, "Waiter" | "Build") => return Ok(Some(receiver.clone())),
         (CLIENT, "Waiters") => return Ok(Some(recast(m, receiver, HELPERS))),
         (HELPERS, _) if m.is_java() => {
             let waiter = recast(m, receiver, WAITER);
-            set(m, &waiter, "%waits", act.name.into());
+            m.set_member(&waiter, "%waits", act.name.into());
             return Ok(Some(waiter));
         }
         (HELPERS, name) => (name.to_owned(), Some(Helper::Other)),
         (WAITER, _) => (
             format!(
                 "WaitUntil{}",
-                get(m, receiver, "%waits").and_then(|it| it.key()).unwrap_or_default()
+                m.field_of(receiver, "%waits").and_then(|it| it.key()).unwrap_or_default()
             ),
             None,
         ),
@@ -194,7 +196,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         return Ok(Some(Value::unknown()));
     };
     let input = input(m, act, operation, client.service)?;
-    let deadline = act.arguments.values().find_map(|it| get(m, it, "%after"));
+    let deadline = act.arguments.values().find_map(|it| m.field_of(it, "%after"));
     let helper = helper.or(form.helper);
     let mut flow = send(m, receiver, Sending { operation, input, helper, deadline }, at);
     if helper == Some(Helper::Other) {
@@ -203,7 +205,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     } else if operation == "HeadObject" && act.name.starts_with("Does") {
         flow = flow.map(|reply| reply.derive(Value::unknown()));
     }
-    let is_async = act.name.ends_with("Async") || get(m, receiver, "%async").is_some();
+    let is_async = act.name.ends_with("Async") || m.field_of(receiver, "%async").is_some();
     if is_async { m.promise_of(flow) } else { flow }.map(Some)
 }
 
@@ -214,7 +216,7 @@ fn input(m: &mut Machine<'_>, act: &Act<'_>, operation: &str, service: &str) -> 
         .and_then(Chain::made)
         .filter(|_| act.class == WAITER)
         .map_or(first.clone(), |it| it.arguments.nth(0));
-    let is_modern = m.is_java() && get(m, act.receiver, "%v1").is_none();
+    let is_modern = m.is_java() && m.field_of(act.receiver, "%v1").is_none();
     let given: Vec<_> =
         act.arguments.positional.iter().filter(|it| kind_of(m, it).is_none()).cloned().collect();
     let is_request = |it: &Value| builders::class_of(m, it).is_some() || it.is_function();
@@ -224,8 +226,8 @@ fn input(m: &mut Machine<'_>, act: &Act<'_>, operation: &str, service: &str) -> 
     {
         let request = builders::built(m, first, act.at)?;
         // S3's older SDKs have a name of their own for this.
-        if let Some(bucket) = get(m, &request, "BucketName").filter(|_| service == "s3") {
-            set(m, &request, "Bucket", bucket);
+        if let Some(bucket) = m.field_of(&request, "BucketName").filter(|_| service == "s3") {
+            m.set_member(&request, "Bucket", bucket);
         }
         return Ok(request);
     }
@@ -236,13 +238,13 @@ fn input(m: &mut Machine<'_>, act: &Act<'_>, operation: &str, service: &str) -> 
 }
 
 fn typed(m: &mut Machine<'_>, client: &Value, at: At) -> Option<TypedClient> {
-    let service = catalog::service_of_module(get(m, client, "%service")?.text()?)?;
-    let (sdk, package) = match get(m, client, "%v1") {
+    let service = catalog::service_of_module(m.field_of(client, "%service")?.text()?)?;
+    let (sdk, package) = match m.field_of(client, "%v1") {
         Some(_) => (Sdk::JavaV1, "com.amazonaws:aws-java-sdk"),
         None if m.is_java() => (Sdk::JavaV2, "software.amazon.awssdk"),
         None => (classes::dotnet_sdk(m, at), classes::DOTNET_CORE),
     };
-    let built = get(m, client, "%built").and_then(|it| it.origin).zip(client.object());
+    let built = m.field_of(client, "%built").and_then(|it| it.origin).zip(client.object());
     let made = |(at, state)| {
         Rc::new(Made { arguments: Arguments::of(listed(m, client, "%given")), at, state })
     };
@@ -258,8 +260,9 @@ fn typed(m: &mut Machine<'_>, client: &Value, at: At) -> Option<TypedClient> {
 /// Makes a call, and returns its reply or throws.
 fn send(m: &mut Machine<'_>, client: &Value, mut sending: Sending, at: At) -> Flow {
     let Some(typed) = typed(m, client, at) else { return Ok(Value::unknown()) };
-    let for_request = get(m, &sending.input, "OverrideConfiguration")
-        .and_then(|it| get(m, &it, "ApiCallTimeout"));
+    let for_request = m
+        .field_of(&sending.input, "OverrideConfiguration")
+        .and_then(|it| m.field_of(&it, "ApiCallTimeout"));
     sending.deadline =
         sending.deadline.or(for_request).or_else(|| settings::deadline(m, &typed.options, at));
     let operation = sending.operation;
@@ -271,7 +274,7 @@ fn send(m: &mut Machine<'_>, client: &Value, mut sending: Sending, at: At) -> Fl
 }
 
 pub(super) fn property(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
-    let written = |text: &str| Value { origin: Some(act.at), ..text.into() };
+    let written = |text: &str| Value::from(text).written_at(act.at);
     Ok(Some(match (act.class, act.name) {
         (CLIENT, "Paginators") => recast(m, act.receiver, HELPERS),
         ("InvocationType", "EVENT" | "Event" | "DRY_RUN" | "DryRun") => written("Event"),

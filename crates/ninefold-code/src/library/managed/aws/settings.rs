@@ -1,6 +1,7 @@
 //! The builders and classes that configure a client, and the options that they come to.
 
-use super::super::{Act, append, camel_case, get, kind_of, part, part_with, recast, set};
+use super::super::{Act, append, kind_of, part, part_with, recast};
+use crate::case::camel_case;
 use crate::ir::Operator;
 use crate::machine::{Arguments, At, Flow, Machine, Value};
 
@@ -47,7 +48,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Option<Value> {
     {
         return None;
     }
-    let written = |value: Value| Value { origin: Some(act.at), ..value };
+    let written = |value: Value| value.written_at(act.at);
     let mode = ["Standard", "Legacy", "Adaptive"]
         .into_iter()
         .find(|it| act.name.starts_with(it) || class.starts_with(it));
@@ -72,7 +73,9 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Flow {
                 .call(&value, Arguments::of([receiver.clone()]), act.at)
                 .map(|_| receiver.clone());
         }
-        _ if act.count() == 0 => return Ok(get(m, receiver, name.trim_start_matches("Get")).into()),
+        _ if act.count() == 0 => {
+            return Ok(m.field_of(receiver, name.trim_start_matches("Get")).into());
+        }
         _ if HOLDERS.contains(&name) && value.is_function() => {
             let filled = part(m, KIND, act.at);
             m.call(&value, Arguments::of([filled.clone()]), act.at)?;
@@ -80,7 +83,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Flow {
         }
         _ => append(m, receiver, "%given", [value.clone()]),
     }
-    set(m, receiver, name, value);
+    m.set_member(receiver, name, value);
     Ok(receiver.clone())
 }
 
@@ -89,7 +92,7 @@ pub(super) fn layers(m: &mut Machine<'_>, settings: &Value, depth: usize) -> Vec
     let mut layers = Vec::new();
     let mut own = Vec::new();
     for name in HOLDERS.into_iter().filter(|_| depth < 4) {
-        let Some(held) = get(m, settings, name) else { continue };
+        let Some(held) = m.field_of(settings, name) else { continue };
         layers.extend(
             name.starts_with("Retry")
                 .then(|| m.heap.record([("retryStrategy", held.derive(true))], false)),
@@ -99,15 +102,15 @@ pub(super) fn layers(m: &mut Machine<'_>, settings: &Value, depth: usize) -> Vec
         layers.push(Value::any_of(each));
     }
     let spelled = |name: &str| if m.is_java() { camel_case(name) } else { name.to_owned() };
-    own.extend(PLAIN.iter().filter_map(|name| Some((spelled(name), get(m, settings, name)?))));
-    own.extend(get(m, settings, "DefaultsMode").map(|it| ("defaults_mode".to_owned(), it)));
+    own.extend(PLAIN.iter().filter_map(|name| Some((spelled(name), m.field_of(settings, name)?))));
+    own.extend(m.field_of(settings, "DefaultsMode").map(|it| ("defaults_mode".to_owned(), it)));
     own.extend(
-        get(m, settings, "BackoffStrategy")
+        m.field_of(settings, "BackoffStrategy")
             .map(|it| ("backoffStrategy".to_owned(), it.derive(true))),
     );
     let seconds = |time: Value| time.derive(time.number().map(|it| it / 1000.0));
     own.extend(
-        TIMES.iter().filter_map(|name| Some((spelled(name), seconds(get(m, settings, name)?)))),
+        TIMES.iter().filter_map(|name| Some((spelled(name), seconds(m.field_of(settings, name)?)))),
     );
     layers.push(m.heap.record(own.iter().map(|it| (&*it.0, it.1.clone())), false));
     layers
@@ -119,9 +122,9 @@ fn held_options(m: &mut Machine<'_>, holder: &str, held: &Value, depth: usize) -
     if kind_of(m, &held) == Some(KIND) {
         layers(m, &held, depth + 1).iter().for_each(|layer| m.copy_fields(&options, layer));
     } else if held.text().is_some() {
-        set(m, &options, "retryMode", held.clone());
+        m.set_member(&options, "retryMode", held.clone());
     } else if holder.starts_with("HttpClient") {
-        set(m, &options, "socketTimeout", held.derive(Value::unknown()));
+        m.set_member(&options, "socketTimeout", held.derive(Value::unknown()));
     } else {
         return held.derive(Value::unknown());
     }
@@ -130,7 +133,7 @@ fn held_options(m: &mut Machine<'_>, holder: &str, held: &Value, depth: usize) -
 
 /// The milliseconds that a client gives a whole call.
 pub(super) fn deadline(m: &mut Machine<'_>, layers: &[Value], at: At) -> Option<Value> {
-    let in_layer = |layer| TIMES[..2].iter().find_map(|name| get(m, layer, &camel_case(name)));
+    let in_layer = |layer| TIMES[..2].iter().find_map(|name| m.field_of(layer, &camel_case(name)));
     let seconds = layers.iter().rev().find_map(in_layer).filter(|it| it.number() != Some(0.0))?;
     Some(m.binary(Operator::Multiply, &seconds, &1000.0.into(), at))
 }

@@ -6,9 +6,7 @@ use super::{
 };
 use crate::ir::types::Method;
 use crate::library::Answer;
-use crate::library::managed::{
-    Act, append, get, kind_of, milliseconds, part, part_with, recast, set,
-};
+use crate::library::managed::{Act, append, kind_of, milliseconds, part, part_with, recast};
 use crate::machine::{Arguments, At, Flow, Machine, Value};
 
 const RESILIENCE4J: &str = "resilience4j";
@@ -52,7 +50,7 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         }
         ("Decorators", _) if from(RESILIENCE4J) => {
             let stack = joined(m, STACK, Vec::new(), at);
-            set(m, &stack, "%function", act.nth(0));
+            m.set_member(&stack, "%function", act.nth(0));
             stack
         }
         ("RetryPolicy", _) if from("failsafe") => part(m, FAILSAFE, at),
@@ -73,17 +71,14 @@ pub(super) fn function(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
             }
             part_with(m, SPRING, [(ATTEMPTS, act.nth(0))], at)
         }
-        ("AlwaysRetryPolicy", "New") => part_with(
-            m,
-            SPRING,
-            [(ATTEMPTS, Value { origin: Some(at), ..f64::INFINITY.into() })],
-            at,
-        ),
+        ("AlwaysRetryPolicy", "New") => {
+            part_with(m, SPRING, [(ATTEMPTS, Value::from(f64::INFINITY).written_at(at))], at)
+        }
         ("FixedBackOffPolicy", "New") => part_with(m, SPRING, [(FIRST, 1000.0.into())], at),
         ("ExponentialBackOffPolicy" | "ExponentialRandomBackOffPolicy", "New") => {
             let terms = [(FIRST, 100.0), (FACTOR, 2.0), (CAP, SPRING_CAP)];
             let plan = part_with(m, SPRING, terms.map(|(name, it)| (name, it.into())), at);
-            set(m, &plan, STRETCHES, act.class.contains("Random").into());
+            m.set_member(&plan, STRETCHES, act.class.contains("Random").into());
             plan
         }
         _ => return Ok(None),
@@ -106,7 +101,7 @@ fn configured(m: &mut Machine<'_>, act: &Act<'_>, inherited: Option<&Value>) -> 
 
 fn decorated(plan: Value, function: Value) -> Value {
     Value::native(move |m, arguments, at| {
-        let plan = Value { origin: plan.origin.or(Some(at)), ..plan.clone() };
+        let plan = plan.clone().or_written_at(at);
         under(m, &[plan], &mut |m| m.call(&function, arguments.clone(), at))
     })
 }
@@ -122,12 +117,16 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     {
         return Ok(None);
     }
-    let (function, own) = (act.function(m), get(m, plan, "%function"));
+    let (function, own) = (act.function(m), m.field_of(plan, "%function"));
     Ok(Some(match (act.class, act.verb(), function) {
         (SPRING, "Execute", Some(function)) => {
             let plan = recast(m, plan, SPRING);
             let recovery = m.callable(&act.nth(1));
-            set(m, &plan, FALLBACK, if recovery.is_function() { recovery } else { Value::null() });
+            m.set_member(
+                &plan,
+                FALLBACK,
+                if recovery.is_function() { recovery } else { Value::null() },
+            );
             run(m, act, plan, function)?
         }
         (RESILIENCE4J, name, Some(function)) if name.starts_with("Execute") => {
@@ -153,7 +152,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
                 part_with(m, "fallback", [(FALLBACK, function.into())], act.at)
             };
             let stack = joined(m, STACK, vec![outer, plan.clone()], act.at);
-            set(m, &stack, "%function", own.into());
+            m.set_member(&stack, "%function", own.into());
             stack
         }
         (_, "GetEventPublisher", _) => part(m, "other policy", act.at),
@@ -177,12 +176,12 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) {
         act.arguments.positional.iter().filter(|it| it.chain().is_none()).cloned().collect();
     let names: &[&str] = match act.setting() {
         "MaxAttempts" => {
-            set(m, plan, RETRIES, Value::null());
+            m.set_member(plan, RETRIES, Value::null());
             &[ATTEMPTS]
         }
         "MaxRetries" => &[RETRIES],
         "InfiniteRetry" | "WithinMillis" | "Timeout" if act.class == SPRING => {
-            set(m, plan, ATTEMPTS, Value { origin: Some(at), ..f64::INFINITY.into() });
+            m.set_member(plan, ATTEMPTS, Value::from(f64::INFINITY).written_at(at));
             &[GIVE_UP]
         }
         "Delay" if given.len() == 2 => &[WAITS],
@@ -191,16 +190,16 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) {
         "MaxInterval" => &[CAP],
         "MaxDuration" => &[GIVE_UP],
         "Backoff" => {
-            set(m, plan, FACTOR, 2.0.into());
+            m.set_member(plan, FACTOR, 2.0.into());
             &[FIRST, CAP, FACTOR]
         }
         "ExponentialBackoff" => {
-            set(m, plan, STRETCHES, act.nth(3));
+            m.set_member(plan, STRETCHES, act.nth(3));
             &[FIRST, FACTOR, CAP]
         }
         "Jitter" => {
             let is_time = first.number().is_some_and(|it| it > 1.0);
-            return set(m, plan, if is_time { MARGIN } else { SPREAD }, first);
+            return m.set_member(plan, if is_time { MARGIN } else { SPREAD }, first);
         }
         "IntervalFunction" | "RetryPolicy" | "BackOffPolicy" | "CustomPolicy" | "CustomBackoff"
             if kind_of(m, &first).is_some() =>
@@ -208,13 +207,13 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) {
             return set_from(m, plan, &first);
         }
         "RetryPolicy" | "CustomPolicy" => {
-            return set(m, plan, ATTEMPTS, first.derive(Value::unknown()));
+            return m.set_member(plan, ATTEMPTS, first.derive(Value::unknown()));
         }
         "IntervalFunction" | "IntervalBiFunction" | "BackOffPolicy" | "CustomBackoff" => {
-            return set(m, plan, WAITS, first);
+            return m.set_member(plan, WAITS, first);
         }
         "DelayFn" | "DelayFnOn" | "DelayFnWhen" | "UniformRandomBackoff" => {
-            return set(m, plan, WAITS, Value::unknown());
+            return m.set_member(plan, WAITS, Value::unknown());
         }
         "RetryExceptions" | "RetryOnException" | "Handle" | "HandleIf" | "RetryOn" => {
             return add_conditions(m, plan, ON, &act.arguments.positional);
@@ -236,24 +235,24 @@ fn configure(m: &mut Machine<'_>, act: &Act<'_>) {
 
 fn set_from(m: &mut Machine<'_>, plan: &Value, other: &Value) {
     for name in [ATTEMPTS, FIRST, FACTOR, CAP, SPREAD, STRETCHES] {
-        get(m, other, name).into_iter().for_each(|value| set(m, plan, name, value));
+        m.field_of(other, name).into_iter().for_each(|value| m.set_member(plan, name, value));
     }
 }
 
 /// What `@Backoff` makes of its `maxDelay`: a cap if the waits grow, and else the top of a range.
 fn settle_spring_waits(m: &mut Machine<'_>, plan: &Value) {
     let numbers =
-        [FIRST, FACTOR, CAP].map(|name| get(m, plan, name).map_or(Some(0.0), |it| it.number()));
+        [FIRST, FACTOR, CAP].map(|name| m.field_of(plan, name).map_or(Some(0.0), |it| it.number()));
     let [Some(first), Some(factor), Some(cap)] = numbers else { return };
     if factor > 0.0 {
-        return set(m, plan, CAP, if cap > first { cap } else { SPRING_CAP }.into());
+        return m.set_member(plan, CAP, if cap > first { cap } else { SPRING_CAP }.into());
     }
     for name in [FACTOR, CAP, STRETCHES] {
-        set(m, plan, name, Value::null());
+        m.set_member(plan, name, Value::null());
     }
     if cap > first {
-        set(m, plan, FIRST, first.midpoint(cap).into());
-        set(m, plan, MARGIN, ((cap - first) / 2.0).into());
+        m.set_member(plan, FIRST, first.midpoint(cap).into());
+        m.set_member(plan, MARGIN, ((cap - first) / 2.0).into());
     }
 }
 
@@ -271,7 +270,7 @@ pub(in crate::library) fn annotated(
         _ => "MicroProfile",
     };
     let plan = part_with(m, kind, (kind == SPRING).then(|| (FIRST, 1000.0.into())), at);
-    let unread = Value { origin: Some(at), ..Value::unknown() };
+    let unread = Value::unknown().written_at(at);
     let waits =
         settings.keyword("backoff").and_then(Value::object).map(|id| m.heap.get(id).fields.clone());
     let waits = waits
@@ -281,18 +280,18 @@ pub(in crate::library) fn annotated(
     add_conditions(m, &plan, ON, &settings.positional);
     for (name, value) in settings.keywords.iter().cloned().chain(waits) {
         match &*name {
-            "maxAttempts" => set(m, &plan, ATTEMPTS, value),
-            "maxRetries" => set(m, &plan, RETRIES, value),
+            "maxAttempts" => m.set_member(&plan, ATTEMPTS, value),
+            "maxRetries" => m.set_member(&plan, RETRIES, value),
             // These are in the application's properties.
-            "name" | "maxAttemptsExpression" => set(m, &plan, ATTEMPTS, unread.clone()),
-            "delay" => set(m, &plan, FIRST, value),
-            "multiplier" => set(m, &plan, FACTOR, value),
-            "maxDelay" => set(m, &plan, CAP, value),
-            "random" => set(m, &plan, STRETCHES, value),
+            "name" | "maxAttemptsExpression" => m.set_member(&plan, ATTEMPTS, unread.clone()),
+            "delay" => m.set_member(&plan, FIRST, value),
+            "multiplier" => m.set_member(&plan, FACTOR, value),
+            "maxDelay" => m.set_member(&plan, CAP, value),
+            "random" => m.set_member(&plan, STRETCHES, value),
             "delayExpression" | "multiplierExpression" | "maxDelayExpression" => {
-                set(m, &plan, WAITS, Value::unknown())
+                m.set_member(&plan, WAITS, Value::unknown())
             }
-            "jitter" if m.truth(&value) == Some(true) => set(m, &plan, SPREAD, 0.5.into()),
+            "jitter" if m.truth(&value) == Some(true) => m.set_member(&plan, SPREAD, 0.5.into()),
             "value" | "retryFor" | "include" | "includes" | "retryOn" => {
                 add_conditions(m, &plan, ON, &[value])
             }
@@ -315,8 +314,7 @@ pub(in crate::library) fn annotated(
         if let Some(found) =
             m.class_of(&this).and_then(|class| m.methods(class, &recovers).into_iter().next())
         {
-            set(
-                m,
+            m.set_member(
                 &plan,
                 FALLBACK,
                 Value::native(move |m, given, at| m.call_candidate(&found, Some(&this), given, at)),

@@ -9,10 +9,11 @@ use ninefold_model::{Backoff, Count, Jitter, Schedule, Wrapper};
 
 pub(in crate::library) use self::java::annotated;
 pub(in crate::library) use self::polly::for_http_client;
-use super::ruby::sleeps;
+use super::Verdict;
+use super::sleeps;
 use super::{Policy, delays_of};
 use crate::library::Answer;
-use crate::library::managed::{Act, append, get, kind_of, listed, part_with, set};
+use crate::library::managed::{Act, append, kind_of, listed, part_with};
 use crate::library::settings::{Limit, Settings};
 use crate::machine::{
     Arguments, At, Flow, Jump, Machine, Marks, Settled, Value, backoff_of, seconds,
@@ -102,8 +103,7 @@ fn on_result(m: &mut Machine<'_>, test: Value) -> Value {
 
 /// Adds a condition for each class or test that is given, alone or in a list.
 fn add_conditions(m: &mut Machine<'_>, plan: &Value, field: &str, given: &[Value]) {
-    let all: Vec<_> =
-        given.iter().flat_map(|it| m.items(it).unwrap_or_else(|| vec![it.clone()])).collect();
+    let all: Vec<_> = given.iter().flat_map(|it| m.one_or_many(it)).collect();
     for one in all {
         let test = m.callable(&one);
         let condition = if test.is_function() {
@@ -148,14 +148,10 @@ fn meets(
     Ok(false)
 }
 
-fn judge(
-    m: &mut Machine<'_>,
-    settings: &Settings,
-    outcome: &mut Settled,
-) -> Result<(Wrapper, bool), Jump> {
+fn judge(m: &mut Machine<'_>, settings: &Settings, outcome: &mut Settled) -> Verdict {
     let (plan, at) = (&settings.layers()[0], settings.at);
     let retries = handles(m, plan, outcome, at)?;
-    if let Some(fallback) = get(m, plan, FALLBACK).filter(|_| outcome.is_err()) {
+    if let Some(fallback) = m.field_of(plan, FALLBACK).filter(|_| outcome.is_err()) {
         *outcome = fall_back(m, &fallback, outcome, at)?;
     }
     Ok((wrapper(m, plan, at)?, retries))
@@ -189,7 +185,7 @@ fn fall_back(
 fn wrapper(m: &mut Machine<'_>, plan: &Value, at: At) -> Result<Wrapper, Jump> {
     let library =
         LIBRARIES.iter().find(|it| Some(it.name) == kind_of(m, plan)).unwrap_or(&LIBRARIES[0]);
-    let (attempts, retries) = (get(m, plan, ATTEMPTS), get(m, plan, RETRIES));
+    let (attempts, retries) = (m.field_of(plan, ATTEMPTS), m.field_of(plan, RETRIES));
     let limit = match retries.is_some() || (attempts.is_none() && library.limits[0].is_empty()) {
         true => Limit::retries(library.limits[1], library.default),
         false => Limit::attempts(library.limits[0], Some(library.default)),
@@ -198,8 +194,8 @@ fn wrapper(m: &mut Machine<'_>, plan: &Value, at: At) -> Result<Wrapper, Jump> {
         Settings::of([], at).wrapper(m, library.name.trim_end_matches(" pipeline"), limit, None);
     wrapper.attempts = limit.read(m, retries.or(attempts).as_ref(), at);
     wrapper.give_up_after =
-        get(m, plan, GIVE_UP).and_then(|it| it.number()).map(|it| seconds(it / 1000.0));
-    wrapper.backoff = match get(m, plan, WAITS) {
+        m.field_of(plan, GIVE_UP).and_then(|it| it.number()).map(|it| seconds(it / 1000.0));
+    wrapper.backoff = match m.field_of(plan, WAITS) {
         Some(function) if function.is_function() => {
             delays_of(m, &function, wrapper.attempts.value.max(Count::Finite(2)), 1000.0, at)?
         }
@@ -217,7 +213,7 @@ fn wrapper(m: &mut Machine<'_>, plan: &Value, at: At) -> Result<Wrapper, Jump> {
 }
 
 fn backoff(m: &Machine<'_>, plan: &Value, library: &Library) -> Option<Backoff> {
-    let number = |name, default| get(m, plan, name).map_or(Some(default), |it| it.number());
+    let number = |name, default| m.field_of(plan, name).map_or(Some(default), |it| it.number());
     let (first, step, spread) = (
         seconds(number(FIRST, library.first_wait)? / 1000.0),
         number(STEP, 0.0)?,
@@ -227,7 +223,7 @@ fn backoff(m: &Machine<'_>, plan: &Value, library: &Library) -> Option<Backoff> 
     let cap = Some(number(CAP, f64::INFINITY)?)
         .filter(|it| it.is_finite() && *it > 0.0)
         .map(|it| seconds(it / 1000.0));
-    let (least, most) = match get(m, plan, STRETCHES).map_or(Some(false), |it| m.truth(&it))? {
+    let (least, most) = match m.field_of(plan, STRETCHES).map_or(Some(false), |it| m.truth(&it))? {
         true => (1.0, factor.max(1.0)),
         false => ((1.0 - spread).max(0.0), 1.0 + spread),
     };
@@ -259,7 +255,7 @@ pub(in crate::library) fn under<'a>(
 ) -> Flow {
     let Some((plan, inner)) = plans.split_first() else { return attempt(m) };
     let at = plan.origin.unwrap_or_default();
-    m.for_each_option(plan, at, &mut |m, plan| match (kind_of(m, plan), get(m, plan, JOINED)) {
+    m.for_each_option(plan, at, &mut |m, plan| match (kind_of(m, plan), m.field_of(plan, JOINED)) {
         (_, Some(_)) => {
             let plans = [listed(m, plan, JOINED), inner.to_vec()].concat();
             m.nested(|m| under(m, &plans, attempt))
@@ -269,7 +265,7 @@ pub(in crate::library) fn under<'a>(
             let flow = under(m, inner, attempt);
             let outcome = m.settled(flow)?;
             match m.failures() > failures && handles(m, plan, &outcome, at)? {
-                true => fall_back(m, &get(m, plan, FALLBACK).into(), &outcome, at)?,
+                true => fall_back(m, &m.field_of(plan, FALLBACK).into(), &outcome, at)?,
                 false => outcome,
             }
             .map_err(Jump::Throw)
@@ -290,15 +286,14 @@ pub(in crate::library) fn under<'a>(
 }
 
 fn joined(m: &mut Machine<'_>, kind: &str, plans: Vec<Value>, at: At) -> Value {
-    let plans =
-        plans.into_iter().map(|it| Value { origin: it.origin.or(Some(at)), ..it }).collect();
+    let plans = plans.into_iter().map(|it| it.or_written_at(at)).collect();
     let plans = m.heap.list(plans, false);
     part_with(m, kind, [(JOINED, plans)], at)
 }
 
 /// Sets a plan's fields to a call's arguments, as far as there are any.
 fn set_in_order(m: &mut Machine<'_>, plan: &Value, names: &[&str], values: &[Value]) {
-    names.iter().zip(values).for_each(|(name, value)| set(m, plan, name, value.clone()));
+    names.iter().zip(values).for_each(|(name, value)| m.set_member(plan, name, value.clone()));
 }
 
 /// Apache's client, from version 5, tries once more after a 429 or a 503.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::ir::Operator;
 use crate::library::managed::{
-    Act, GUESSED, append, get, kind_of, listed, part, part_with, recast, set, state,
+    Act, GUESSED, append, kind_of, listed, part, part_with, recast, state,
 };
 use crate::library::{Answer, builders};
 use crate::machine::{Arguments, At, Chain, Flow, Machine, Marks, Value};
@@ -74,7 +74,7 @@ fn transient(m: &mut Machine<'_>, is_newer: bool, at: At) -> Value {
         Chain::package(GUESSED).member("HttpRequestException").into()
     };
     let is_transient = Value::native(move |m, given, _| {
-        let status = get(m, &given.nth(0), "StatusCode").and_then(|it| it.number());
+        let status = m.field_of(&given.nth(0), "StatusCode").and_then(|it| it.number());
         Ok(status.map(|it| it >= 500.0 || (is_newer && it == 429.0)).into())
     });
     let conditions = [on_error(m, class, Value::null()), on_result(m, is_transient)];
@@ -104,7 +104,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
         CONDITIONS if name.contains("Retry") => policy(m, act),
         CONDITIONS if name == "Fallback" => {
             let fallback = recast(m, receiver, "fallback");
-            set(m, &fallback, FALLBACK, first);
+            m.set_member(&fallback, FALLBACK, first);
             fallback
         }
         CONDITIONS if name == "Build" => receiver.clone(),
@@ -127,7 +127,7 @@ pub(super) fn method(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
             && first.is_function()
             && m.span(at).text().split('(').next().is_some_and(names_policy) =>
         {
-            under(m, &[Value { origin: Some(at), ..Value::unknown() }], &mut |m| {
+            under(m, &[Value::unknown().written_at(at)], &mut |m| {
                 m.call(&first, Arguments::starting([]), at)
             })?
         }
@@ -141,16 +141,16 @@ fn registry(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {
     Ok(Some(match (act.name, key) {
         ("AddPolicyRegistry", _) => part(m, REGISTRY, act.at),
         ("Add" | "TryAdd", Some(key)) if act.class == REGISTRY => {
-            set(m, &state(), &key, act.nth(1));
+            m.set_member(&state(), &key, act.nth(1));
             Value::null()
         }
         ("AddResiliencePipeline", Some(key)) => {
             let pipeline = joined(m, STACK, Vec::new(), act.at);
             m.call(&act.nth(1), Arguments::starting([pipeline.clone()]), act.at)?;
-            set(m, &state(), &key, pipeline);
+            m.set_member(&state(), &key, pipeline);
             act.receiver.clone()
         }
-        ("Get" | "GetPipeline", Some(key)) => return Ok(get(m, &state(), &key)),
+        ("Get" | "GetPipeline", Some(key)) => return Ok(m.field_of(&state(), &key)),
         _ => return Ok(None),
     }))
 }
@@ -161,7 +161,7 @@ fn names_policy(callee: &str) -> bool {
 
 /// `Retry`, `WaitAndRetry` and their `Forever` forms.
 fn policy(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
-    let plan = Value { origin: Some(act.at), ..recast(m, act.receiver, POLICY) };
+    let plan = recast(m, act.receiver, POLICY).written_at(act.at);
     let named = |names: &[&str]| names.iter().find_map(|it| act.arguments.keyword(it)).cloned();
     let first = named(&["retryCount", "sleepDurations"]).unwrap_or(act.nth(0));
     let provider = named(&["sleepDurationProvider"])
@@ -169,7 +169,7 @@ fn policy(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
         .filter(|_| act.name.starts_with("Wait"));
     let (retries, waits) = match m.items(&first) {
         _ if act.name.contains("Forever") => {
-            (Value { origin: Some(act.at), ..f64::INFINITY.into() }, provider)
+            (Value::from(f64::INFINITY).written_at(act.at), provider)
         }
         _ if kind_of(m, &first) == Some(POLICY) => {
             m.copy_fields(&plan, &first);
@@ -179,8 +179,8 @@ fn policy(m: &mut Machine<'_>, act: &Act<'_>) -> Value {
         None if first.is_function() => (Value::null(), None),
         None => (first, provider.or(act.name.starts_with("Wait").then(Value::unknown))),
     };
-    set(m, &plan, RETRIES, retries);
-    set(m, &plan, WAITS, waits.unwrap_or_else(Value::null));
+    m.set_member(&plan, RETRIES, retries);
+    m.set_member(&plan, WAITS, waits.unwrap_or_else(Value::null));
     plan
 }
 
@@ -193,10 +193,10 @@ fn strategy(m: &mut Machine<'_>, options: &Value, retries: bool, at: At) -> Valu
         part(m, if retries { STRATEGY } else { "fallback" }, at)
     };
     if options.object().is_none() {
-        set(m, &plan, RETRIES, options.derive(Value::unknown()));
+        m.set_member(&plan, RETRIES, options.derive(Value::unknown()));
     }
     // By default a cancellation, as which `HttpClient` reports a timeout, is not handled.
-    if !is_http && options.object().is_some() && get(m, options, "ShouldHandle").is_none() {
+    if !is_http && options.object().is_some() && m.field_of(options, "ShouldHandle").is_none() {
         let is_cancelled = Value::native(|m, given, _| {
             let class = Value::from(Chain::package(GUESSED).member("TaskCanceledException"));
             Ok((m.is_instance(&given.nth(0), &class) == Some(true)).into())
@@ -216,19 +216,18 @@ fn apply(m: &mut Machine<'_>, plan: &Value, options: &Value) {
         ("FallbackAction", FALLBACK),
     ];
     for (option, field) in names {
-        get(m, options, option).into_iter().for_each(|value| set(m, plan, field, value));
+        m.field_of(options, option).into_iter().for_each(|value| m.set_member(plan, field, value));
     }
-    if let Some(kind) = get(m, options, "BackoffType") {
+    if let Some(kind) = m.field_of(options, "BackoffType") {
         let kind = kind.chain().map_or("", Chain::name);
-        set(m, plan, FACTOR, if kind == "Exponential" { 2.0 } else { 1.0 }.into());
+        m.set_member(plan, FACTOR, if kind == "Exponential" { 2.0 } else { 1.0 }.into());
         if kind == "Linear" {
-            set(m, plan, STEP, get(m, plan, FIRST).unwrap_or(2_000.0.into()));
+            m.set_member(plan, STEP, m.field_of(plan, FIRST).unwrap_or(2_000.0.into()));
         }
     }
-    if let Some(jitters) = get(m, options, "UseJitter") {
-        let is_exponential = get(m, plan, FACTOR).and_then(|it| it.number()) == Some(2.0);
-        set(
-            m,
+    if let Some(jitters) = m.field_of(options, "UseJitter") {
+        let is_exponential = m.field_of(plan, FACTOR).and_then(|it| it.number()) == Some(2.0);
+        m.set_member(
             plan,
             SPREAD,
             jitters.derive(
@@ -237,10 +236,10 @@ fn apply(m: &mut Machine<'_>, plan: &Value, options: &Value) {
             ),
         );
     }
-    if get(m, options, "DelayGenerator").is_some() {
-        set(m, plan, WAITS, Value::unknown());
+    if m.field_of(options, "DelayGenerator").is_some() {
+        m.set_member(plan, WAITS, Value::unknown());
     }
-    let conditions = match get(m, options, "ShouldHandle") {
+    let conditions = match m.field_of(options, "ShouldHandle") {
         Some(test) if test.is_function() => {
             let [if_error, if_result] =
                 [true, false].map(|is_error| given_outcome(test.clone(), is_error));
@@ -250,7 +249,7 @@ fn apply(m: &mut Machine<'_>, plan: &Value, options: &Value) {
         None => return,
     };
     let conditions = m.heap.list(conditions, false);
-    set(m, plan, ON, conditions);
+    m.set_member(plan, ON, conditions);
 }
 
 /// A test of an error or of a result, from one that takes `args.Outcome`.
@@ -267,8 +266,8 @@ fn given_outcome(test: Value, is_error: bool) -> Value {
 fn standard_retry(m: &mut Machine<'_>, at: At) -> Value {
     let conditions = transient(m, true, at);
     let plan = recast(m, &conditions, STRATEGY);
-    set(m, &plan, FACTOR, 2.0.into());
-    set(m, &plan, SPREAD, 1.0.into());
+    m.set_member(&plan, FACTOR, 2.0.into());
+    m.set_member(&plan, SPREAD, 1.0.into());
     plan
 }
 
@@ -306,9 +305,11 @@ pub(in crate::library) fn for_http_client(m: &mut Machine<'_>, act: &Act<'_>) ->
     };
     let plan = match act.name {
         "AddPolicyHandler" => configure(m, Value::unknown())?.unwrap_or(act.nth(0)),
-        "AddPolicyHandlerFromRegistry" => {
-            act.nth(0).key().and_then(|name| get(m, &state(), &format!("%policy {name}"))).into()
-        }
+        "AddPolicyHandlerFromRegistry" => act
+            .nth(0)
+            .key()
+            .and_then(|name| m.field_of(&state(), &format!("%policy {name}")))
+            .into(),
         "AddTransientHttpErrorPolicy" => {
             let conditions = transient(m, false, at);
             configure(m, conditions)?.into()
@@ -326,19 +327,17 @@ pub(in crate::library) fn for_http_client(m: &mut Machine<'_>, act: &Act<'_>) ->
             configure(m, options)?;
             let plan = standard_retry(m, at);
             apply(m, &plan, &retry);
-            set(m, &plan, GIVE_UP, get(m, &whole, "Timeout").unwrap_or(30_000.0.into()));
-            set(
-                m,
+            m.set_member(&plan, GIVE_UP, m.field_of(&whole, "Timeout").unwrap_or(30_000.0.into()));
+            m.set_member(
                 client,
                 "Timeout",
-                get(m, &attempt, "Timeout")
-                    .unwrap_or(Value { origin: Some(at), ..10_000.0.into() }),
+                m.field_of(&attempt, "Timeout").unwrap_or(Value::from(10_000.0).written_at(at)),
             );
             plan
         }
         "ConfigureHttpClient" => return configure(m, client.clone()).map(|_| client.clone()),
         _ => return Ok(client.clone()),
     };
-    append(m, client, "%policies", [Value { origin: plan.origin.or(Some(at)), ..plan }]);
+    append(m, client, "%policies", [plan.or_written_at(at)]);
     Ok(client.clone())
 }

@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{npm, pnpm, with_companions, yarn};
 use crate::project::Repository;
-use crate::versions::Shipped;
-use crate::versions::bounds::Declared;
+use crate::project::versions::Shipped;
+use crate::project::versions::bounds::Declared;
 
 /// A dependency as a manifest asks for it.
 pub(super) struct Request {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use ninefold_syntax::Node;
 
 use super::lock::{Edge, Lock, Release};
-use crate::versions::bounds::Declared;
-use crate::versions::{entries_at, text_at};
+use crate::project::versions::bounds::Declared;
+use crate::project::versions::{entries_at, text_at};
 
 const FOLDER: &str = "node_modules/";
 

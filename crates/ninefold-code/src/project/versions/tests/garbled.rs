@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::{behind, version};
 use crate::project::sample::Sample;
-use crate::versions::bounds::Bounds;
+use crate::project::versions::bounds::Bounds;
 
 const REQUIREMENT: &str = r#"([<>=!~^*|,;@ ()\[\]'"é-]|[0-9]\.?|x|18446744073709551615|9007199254740991| or |python_version){0,14}"#;
 const LINES: &str = r#"(\n|\n  |\n// |node_modules/|@aws-sdk/client-sqs|var version = "3\.|[@/:?"\\ é#]|\.js|version|-r |boto3|1\.2){0,24}"#;

@@ -1,11 +1,12 @@
 //! requests, urllib3, httpx, aiohttp, urllib and http.client.
 
-use ninefold_model::{Count, Jitter, Symptom, Wrapper};
+mod retries;
 
-use super::{Library, METHODS, Request, sent_with, status_of};
-use crate::library::settings::{Limit, Settings};
+use self::retries::with_retries;
+use super::{Library, METHODS, Request, sent_with};
+use crate::library::settings::Settings;
 use crate::library::{Answer, Use};
-use crate::machine::{Arguments, At, Flow, Jump, Machine, ObjectId, Value, backoff_of, seconds};
+use crate::machine::{Arguments, At, Jump, Machine, ObjectId, Value};
 
 const REQUESTS: Library = Library {
     name: "requests",
@@ -72,7 +73,7 @@ const SOCKET_TIMEOUT: &str = "%socket timeout";
 /// Where a client keeps hooks that are added after it is made.
 const RESPONSE_HOOKS: [&str; 2] = ["hooks.response", "event_hooks.response"];
 
-pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
+pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     let is_vendored = call.package() == "botocore" && call.chain.has("requests");
     let client = call.chain.call_named(&CLIENTS).filter(|_| call.chain.calls().count() == 2);
     let library = match call.package() {
@@ -163,10 +164,7 @@ fn response_hooks(m: &Machine<'_>, settings: &Settings, client: Option<ObjectId>
     let hooks = tables
         .filter_map(|table| m.option(&table, "response"))
         .chain(RESPONSE_HOOKS.into_iter().filter_map(assigned));
-    hooks
-        .flat_map(|it| m.items(&it).unwrap_or_else(|| vec![it]))
-        .filter(Value::is_function)
-        .collect()
+    hooks.flat_map(|it| m.one_or_many(&it)).filter(Value::is_function).collect()
 }
 
 /// The retries of the adapter with the longest prefix that a URL has. If too little of the URL is
@@ -285,77 +283,4 @@ fn use_connection(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
         }
         _ => Ok(None),
     }
-}
-
-/// Applies urllib3's `Retry`. With none given, a pool makes 3 retries.
-fn with_retries(
-    m: &mut Machine<'_>,
-    request: &Request,
-    given: Option<Value>,
-    symptom: Symptom,
-    at: At,
-) -> Flow {
-    let part = given.as_ref().map(|it| m.foreign_part(it));
-    let made = part.as_ref().and_then(Value::chain).and_then(|chain| chain.call_named(&["Retry"]));
-    let (settings, total) = match (made, &given) {
-        (Some(made), _) => (
-            Settings::made(m, made, &["total", "connect", "read", "redirect", "status"]),
-            Limit::retries("total", 10),
-        ),
-        (None, Some(off)) if m.truth(off) == Some(false) => {
-            return request.outcome(m, Some(symptom));
-        }
-        (None, _) => {
-            let name = if request.library.name == "urllib3" { "retries" } else { "max_retries" };
-            let settings = m.heap.record(given.clone().map(|it| (name, it)), false);
-            (
-                Settings::of([settings], given.and_then(|it| it.origin).unwrap_or(at)),
-                Limit::retries(name, 3),
-            )
-        }
-    };
-    let status = status_of(m, symptom);
-    let own_limit = if status.is_some() { "status" } else { "read" };
-    let mut wrapper = retry_wrapper(m, &settings, total);
-    let mut is_off = false;
-    if let Some(limit) = settings.get(m, own_limit) {
-        is_off = m.truth(&limit) == Some(false);
-        let own = retry_wrapper(m, &settings, Limit::retries(own_limit, 0));
-        wrapper =
-            if !is_off && own.attempts.value < wrapper.attempts.value { own } else { wrapper };
-    }
-    let methods =
-        ["allowed_methods", "method_whitelist"].iter().find_map(|it| settings.written(m, it));
-    let listed =
-        status.is_none_or(|it| settings.lists(m, "status_forcelist", &it.into()) == Some(true));
-    let retries = !is_off && listed && request.is_retried_method(m, methods);
-    m.note_wrapper(settings.at, wrapper, retries);
-    if !retries || (status.is_some() && !settings.flag(m, "raise_on_status", true)) {
-        return request.outcome(m, Some(symptom));
-    }
-    let classes: &[&str] = match (request.library.name, status) {
-        ("urllib3", _) => URLLIB3.status_error,
-        (_, Some(_)) => &["RetryError", "RequestException", "OSError"],
-        (_, None) => &["ConnectionError", "RequestException", "OSError"],
-    };
-    Err(Jump::Throw(request.error(m, classes, "Max retries exceeded", Vec::new())))
-}
-
-fn retry_wrapper(m: &Machine<'_>, settings: &Settings, limit: Limit) -> Wrapper {
-    let mut wrapper = settings.wrapper(m, "urllib3", limit, None);
-    let retries = wrapper.attempts.value.min(Count::Finite(16)).finite().unwrap_or_default();
-    let [factor, cap, jitter] =
-        [("backoff_factor", 0.0), ("backoff_max", 120.0), ("backoff_jitter", 0.0)]
-            .map(|(name, default)| settings.number(m, name, default));
-    // The first retry is made at once.
-    let wait = |retry: u64| {
-        Some(if retry == 0 { 0.0 } else { (factor? * (retry as f64).exp2()).min(cap?) })
-    };
-    let waits: Vec<_> =
-        (0..retries.saturating_sub(1)).map(|retry| wait(retry).map(|it| (it, it))).collect();
-    wrapper.backoff = backoff_of(&waits);
-    if let Some(jitter) = jitter.filter(|&jitter| jitter > 0.0) {
-        wrapper.backoff.jitter = Jitter::Added(seconds(jitter));
-    }
-    wrapper
 }

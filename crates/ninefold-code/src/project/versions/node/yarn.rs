@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ninefold_syntax::Source;
 
 use super::lock::{Edge, Lock, Release};
-use crate::versions::bounds::Declared;
+use crate::project::versions::bounds::Declared;
 
 pub(super) fn edge(name: &str, range: &str) -> Edge {
     Edge { name: name.to_owned(), key: format!("{name}@{}", range.trim_start_matches("npm:")) }

@@ -7,9 +7,9 @@ use foldhash::HashSet;
 use ninefold_syntax::{Entry, Node};
 
 use super::lock::{Lock, Request};
+use crate::project::versions::bounds::{Bounds, Declared};
+use crate::project::versions::{Shipped, field};
 use crate::project::{NodePackage, Repository, Workspace};
-use crate::versions::bounds::{Bounds, Declared};
-use crate::versions::{Shipped, field};
 
 /// Far more local packages than one function depends on.
 const MOST_LOCAL_PACKAGES: usize = 256;

@@ -5,7 +5,7 @@ use ninefold_model::Version;
 use ninefold_syntax::{Span, normalize};
 
 use super::marker::may_hold;
-use crate::versions::bounds::{Bounds, Declared};
+use crate::project::versions::bounds::{Bounds, Declared};
 
 #[derive(Clone)]
 pub(super) struct Requirement {

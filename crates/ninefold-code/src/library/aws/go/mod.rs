@@ -1,15 +1,18 @@
 //! The AWS SDK for Go, versions 1 and 2. A configuration is a record, which each client copies.
 
+mod config;
+
 use ninefold_model::{SDK_DEFAULTS, Sdk, Symptom};
 
+use self::config::{configure, merged, options};
 use super::Helper;
 use super::failures::Failure;
 use super::typed::{Form, Sending, TypedClient, TypedSdk};
 use crate::catalog;
 use crate::ir::{Fails, Operator};
 use crate::library::go::errors::{CODE, STATUS};
-use crate::library::go::{SECOND, no_error, short_name, succeeded, time_allowed};
-use crate::library::structs::{copy, field, is_a};
+use crate::library::go::{no_error, short_name, time_allowed};
+use crate::library::structs::{copy, is_a};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, OTHER_RESULTS, Shape, Value};
 
@@ -41,7 +44,7 @@ static V2: TypedSdk = TypedSdk {
     ],
     error: |m, failure| {
         let error = error(m, failure);
-        m.set_member(&error, &"name".into(), "OperationError".into());
+        m.set_member(&error, "name", "OperationError".into());
         error
     },
 };
@@ -99,11 +102,7 @@ pub(in crate::library) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             m.heap.set(made.state, CONFIG, config);
             Ok(Some(call.chain.clone().into()))
         }
-        [("New" | "NewFromConfig", _), _] => {
-            let mut client = call.chain.clone();
-            client.steps.pop();
-            using(client.into(), name).make(m, at)
-        }
+        [("New" | "NewFromConfig", _), _] => using(call.chain.before(1).into(), name).make(m, at),
         [(helper, made), ("NextPage" | "Wait" | "WaitForOutput", _)] => {
             let mut call = using(made.arguments.nth(0), helper);
             if name == "NextPage" {
@@ -150,119 +149,6 @@ pub(in crate::library) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answ
     .make(m, call.at)
 }
 
-/// The SDK's functions that make configurations, retryers and pointers.
-fn configure(m: &mut Machine<'_>, call: &Use<'_>, package: &str) -> Answer {
-    let (first, second, name, at) =
-        (call.arguments.nth(0), call.arguments.nth(1), call.name(), call.at);
-    Ok(Some(match (package, name) {
-        ("config", "LoadDefaultConfig") | ("session", "NewSession" | "NewSessionWithOptions") => {
-            let config = merged(m, &call.arguments.after(usize::from(package == "config")), at)?;
-            succeeded(m, config)
-        }
-        ("session", "New") | ("aws", "NewConfig") => merged(m, call.arguments, at)?,
-        ("session", "Must") => {
-            m.items(&first).and_then(|it| it.into_iter().next()).unwrap_or(first)
-        }
-        ("config", _) if name.starts_with("With") => {
-            m.heap.record([(&name["With".len()..], first)], false)
-        }
-        ("request", "WithRetryer") => {
-            m.set_member(&first, &"Retryer".into(), second);
-            first
-        }
-        ("request", "IsErrorThrottle") => {
-            first.derive(m.symptom().map(|it| it == Symptom::Throttle))
-        }
-        ("request", "IsErrorRetryable") => {
-            first.derive(m.symptom().map(|it| it != Symptom::Throttle && !m.is_refused()))
-        }
-        ("http", "NewBuildableClient") => builders::builder(m, "http.Client", at),
-        ("retry", "NewStandard" | "NewAdaptiveMode") => retryer(m, call)?,
-        ("retry", _) if name.starts_with("AddWith") => {
-            let retryer = copy(m, &first);
-            if name == "AddWithMaxAttempts" {
-                m.set_member(&retryer, &"MaxAttempts".into(), second);
-            }
-            retryer
-        }
-        ("aws", "ToString" | "StringValue") if first.is_null() => first.derive(""),
-        ("aws", _) if call.arguments.positional.len() == 1 && call.chain.steps.len() == 1 => first,
-        _ => return Ok(None),
-    }))
-}
-
-/// One configuration of several, and of functions that change it. Later ones win.
-fn merged(m: &mut Machine<'_>, given: &Arguments, at: At) -> Flow {
-    let config = m.heap.record([], given.open);
-    for source in &given.positional {
-        if source.is_function() {
-            m.call(source, Arguments::of([config.clone()]), at)?;
-        } else if source.chain().is_none_or(|it| sdk_of(&it.package).is_none()) {
-            let inner = field(m, source, "Config");
-            m.copy_fields(&config, inner.as_ref().unwrap_or(source));
-        }
-    }
-    let marks = builders::builder(m, "aws.Config", at);
-    m.copy_fields(&config, &marks);
-    Ok(Value { origin: Some(at), ..config })
-}
-
-fn retryer(m: &mut Machine<'_>, call: &Use<'_>) -> Flow {
-    let options = merged(m, call.arguments, call.at)?;
-    if call.name() == "NewStandard" {
-        return Ok(options);
-    }
-    let standard =
-        field(m, &options, "StandardOptions").and_then(|it| m.items(&it)).unwrap_or_default();
-    let options = merged(m, &Arguments::of(standard), call.at)?;
-    m.set_member(
-        &options,
-        &"RetryMode".into(),
-        Value { origin: Some(call.at), .."adaptive".into() },
-    );
-    Ok(options)
-}
-
-/// A configuration under the names that the model reads.
-fn options(m: &mut Machine<'_>, config: &Value, at: At) -> Flow {
-    let Some(is_open) = config.object().map(|id| m.heap.get(id).open) else {
-        return Ok(Value::unknown());
-    };
-    let own = ["MaxRetries", "RetryMaxAttempts", "RetryMode"];
-    let mut options: Vec<_> =
-        own.iter().filter_map(|&name| Some((name, field(m, config, name)?))).collect();
-    let timeout = field(m, config, "HTTPClient").and_then(|client| field(m, &client, "Timeout"));
-    options
-        .extend(timeout.map(|it| ("Timeout", m.binary(Operator::Divide, &it, &SECOND.into(), at))));
-    if let Some(mut retryer) = field(m, config, "Retryer") {
-        if retryer.is_function() {
-            retryer = m.call(&retryer, Arguments::default(), at)?;
-        }
-        options.push(("Retryer", retryer.derive(retryer.object().map(|_| true))));
-        options.extend(field(m, &retryer, "RetryMode").map(|mode| ("RetryMode", mode)));
-        if is_a(m, &retryer, "NopRetryer") {
-            options.push(("MaxAttempts", retryer.derive(1.0)));
-        } else if is_a(m, &retryer, "NoOpRetryer") || is_a(m, &retryer, "DefaultRetryer") {
-            options.push(("NumMaxRetries", retryer.derive(0.0)));
-        }
-        for (member, option) in [
-            ("NumMaxRetries", "NumMaxRetries"),
-            ("MaxRetries", "NumMaxRetries"),
-            ("MaxAttempts", "MaxAttempts"),
-        ] {
-            let limit = if retryer.object().is_some() {
-                m.member(&retryer, member, at)?
-            } else {
-                Value::null()
-            };
-            let limit =
-                if limit.is_function() { m.call(&limit, Arguments::default(), at)? } else { limit };
-            options.extend((!limit.is_null()).then_some((option, limit)));
-        }
-    }
-    Ok(Value { origin: config.origin, ..m.heap.record(options, is_open) })
-}
-
 /// A call of a client's method, or of a helper's that is named after its operation.
 struct Call<'c> {
     sdk: &'static TypedSdk,
@@ -306,14 +192,14 @@ impl Call<'_> {
         // Version 1 returns an empty reply with its error.
         if let (Err(Jump::Throw(error)), Sdk::GoV1) = (&flow, self.sdk.sdk) {
             let empty = m.heap.record([], false);
-            m.set_member(error, &OTHER_RESULTS.into(), empty);
+            m.set_member(error, OTHER_RESULTS, empty);
         }
         m.as_results(Fails::InLastOf(1 + usize::from(gives_reply)), flow, false).map(Some)
     }
 
     /// The highest of the values that version 1's `MaxRetries` may have, unless its default is.
     fn highest_limit(&self, m: &Machine<'_>, config: &Value) -> Option<Value> {
-        let limit = field(m, config, "MaxRetries").filter(|it| it.options().len() > 1)?;
+        let limit = m.field_of(config, "MaxRetries").filter(|it| it.options().len() > 1)?;
         let row = SDK_DEFAULTS.iter().find(|it| it.sdk == Sdk::GoV1)?;
         let attempts =
             if self.service == "dynamodb" { row.dynamodb_attempts } else { row.attempts };
@@ -352,7 +238,7 @@ impl Call<'_> {
             }
             if let Some(limit) = self.highest_limit(m, &config) {
                 config = copy(m, &config);
-                m.set_member(&config, &"MaxRetries".into(), limit);
+                m.set_member(&config, "MaxRetries", limit);
             }
             let package = if self.sdk.sdk == Sdk::GoV1 { V1_MODULE } else { V2_MODULE }.to_owned();
             let (options, built) = (vec![options(m, &config, at)?], Vec::from_iter(made));

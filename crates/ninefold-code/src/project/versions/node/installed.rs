@@ -3,9 +3,9 @@
 use camino::Utf8Path;
 
 use super::with_companions;
+use crate::project::versions::Shipped;
+use crate::project::versions::bounds::Declared;
 use crate::project::{NodePackage, Repository};
-use crate::versions::Shipped;
-use crate::versions::bounds::Declared;
 
 pub(super) fn find(repository: &Repository, folder: &Utf8Path, package: &str) -> Option<Shipped> {
     repository.known.versions.node.installed.get(&(folder.to_owned(), package.to_owned()), || {

@@ -7,9 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Entry, Node, normalize};
 
 use super::requirement::{Requirement, normalized};
+use crate::project::versions::bounds::{Bounds, Declared};
+use crate::project::versions::{entries_at, field, items_at, text_at};
 use crate::project::{Repository, expand_globs};
-use crate::versions::bounds::{Bounds, Declared};
-use crate::versions::{entries_at, field, items_at, text_at};
 
 pub(super) struct PyProject<'p> {
     folder: &'p Utf8Path,

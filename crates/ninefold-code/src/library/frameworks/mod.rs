@@ -1,9 +1,10 @@
 //! What stands between Lambda and the program's functions: routers, middleware and batch processors.
 
-use super::{Answer, Use, batch_reply, idempotency};
-use crate::machine::{
-    Arguments, At, Flow, Jump, Machine, Marks, Object, ObjectId, Shape, Source, Value,
-};
+mod middy;
+
+use self::middy::middy;
+use super::{Answer, Use, batch_reply};
+use crate::machine::{Arguments, Jump, Machine, Marks, ObjectId, Source, Value};
 
 /// Packages that keep the functions they are given as routes, or run such routes for an event. All
 /// of them turn an error into a response.
@@ -49,8 +50,6 @@ const HTTP_ERRORS: [&str; 7] = [
     "UnauthorizedError",
 ];
 
-const MIDDY_BATCH: &str = "@middy/sqs-partial-batch-failure";
-
 /// Where the classes that `exception_handler` was given are kept.
 const HANDLED: &str = "%handled";
 
@@ -75,14 +74,12 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
 
 fn router(m: &mut Machine<'_>, call: &Use<'_>, catches_all: bool) -> Answer {
     let is_function = |value: &Value| value.is_function();
-    let given =
-        call.arguments.values().flat_map(|it| m.items(it).unwrap_or_else(|| vec![it.clone()]));
+    let given = call.arguments.values().flat_map(|it| m.one_or_many(it));
     let routes: Vec<_> = given.filter(is_function).collect();
     if call.name() == "exception_handler" && routes.is_empty() {
         let earlier = m.heap.field(ObjectId::PACKAGE_STATE, HANDLED).and_then(|it| m.items(it));
         let mut classes = earlier.unwrap_or_default();
-        classes
-            .extend(m.items(&call.arguments.nth(0)).unwrap_or_else(|| vec![call.arguments.nth(0)]));
+        classes.extend(m.one_or_many(&call.arguments.nth(0)));
         let classes = m.heap.list(classes, false);
         m.heap.set(ObjectId::PACKAGE_STATE, HANDLED, classes);
     }
@@ -164,86 +161,4 @@ fn middleware_factory(middleware: Value) -> Value {
         })
     }
     decorator(middleware, Arguments::default())
-}
-
-/// A middy handler: a function with methods that add middleware to it.
-fn middy(m: &mut Machine<'_>, handler: Value) -> Value {
-    let engine = m.heap.record([("%handler", handler)], false);
-    let stack = m.heap.add(Object { shape: Shape::List, ..Object::default() });
-    for method in ["use", "before", "after", "onError", "handler"] {
-        let whole = engine.clone();
-        let add = Value::native(move |m, arguments, _| {
-            let given = arguments.nth(0);
-            let added = match method {
-                "use" => m.items(&given).unwrap_or_else(|| vec![given]),
-                "handler" => {
-                    m.set_member(&whole, &"%handler".into(), given);
-                    Vec::new()
-                }
-                _ => vec![m.heap.record([(method, given)], false)],
-            };
-            added.into_iter().for_each(|middleware| m.heap.edit(stack).push(middleware));
-            Ok(whole.clone())
-        });
-        m.set_member(&engine, &method.into(), add);
-    }
-    let whole = engine.clone();
-    let run = Value::native(move |m, arguments, at| {
-        let stack = m.heap.get(stack).items.clone();
-        let mut handler = m.option(&whole, "%handler").into();
-        if let Some(guard) = stack.iter().filter_map(Value::chain).find_map(idempotency::applied_at)
-        {
-            handler = idempotency::guarded(handler, guard);
-        }
-        let flow = run_middy(m, &handler, &stack, arguments, at);
-        m.promise_of(flow)
-    });
-    m.set_member(&engine, &"__call__".into(), run);
-    engine
-}
-
-fn run_middy(
-    m: &mut Machine<'_>,
-    handler: &Value,
-    stack: &[Value],
-    arguments: Arguments,
-    at: At,
-) -> Flow {
-    let request = m.heap.record([("event", arguments.nth(0)), ("context", arguments.nth(1))], true);
-    let uses =
-        |package: &str| stack.iter().filter_map(Value::chain).any(|it| &*it.package == package);
-    let reporter = stack.iter().filter_map(Value::chain).find(|it| &*it.package == MIDDY_BATCH);
-    m.survey.reports_failures = reporter.and_then(|it| it.made()).map(|made| made.at);
-    let hooks = |m: &mut Machine<'_>, name: &str| {
-        let hooks: Vec<_> =
-            stack.iter().filter_map(|it| m.heap.field(it.object()?, name)).cloned().collect();
-        let mut last = Value::null();
-        for hook in hooks {
-            let result = m.call(&hook, Arguments::of([request.clone()]), at)?;
-            last = m.settle(result).map_err(Jump::Throw)?;
-        }
-        Ok(last)
-    };
-    let flow = hooks(m, "before").and_then(|_| m.call(handler, arguments, at));
-    let flow =
-        m.settled(flow)?.map_err(Jump::Throw).and_then(|result| hooks(m, "after").map(|_| result));
-    let error = match m.settled(flow)? {
-        Ok(result) => {
-            if reporter.is_some() && m.test(&result, at).1.failed {
-                m.note_reported(at);
-            }
-            return Ok(result);
-        }
-        Err(error) => error,
-    };
-    m.set_member(&request, &"error".into(), error.clone());
-    m.set_member(&request, &"response".into(), Value::null());
-    let answered = m.handling_error(error.clone(), at, |m| hooks(m, "onError"))?;
-    let response = m.option(&request, "response").or(Some(answered).filter(|it| !it.is_null()));
-    if reporter.is_some() {
-        m.note_reported(at);
-    } else if response.is_none() && !uses("@middy/http-error-handler") {
-        return Err(Jump::Throw(error));
-    }
-    Ok(Value::from(response).marked(Marks::FAILED))
 }

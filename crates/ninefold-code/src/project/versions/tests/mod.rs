@@ -4,7 +4,7 @@ mod node;
 mod node_locks;
 mod python;
 
-use ninefold_model::{AwsClient, BySymptom, Call, Client, Exit, Given, PackageVersion, Sdk};
+use ninefold_model::{AwsClient, Call, Client, PackageVersion, Sdk};
 
 use crate::project::sample::{Sample, nowhere};
 
@@ -34,19 +34,8 @@ fn place(sample: &Sample, package: &str) -> String {
 /// What decides how a call on this v3 client retries.
 fn behind(sample: &Sample, client: &str) -> String {
     let package = format!("@aws-sdk/client-{client}");
-    let call = Call {
-        conduct: Default::default(),
-        parameters: Default::default(),
-        service: None,
-        operation: None,
-        resource: None,
-        invocation: Given::Unset,
-        client: Client::Aws(AwsClient { sdk: Sdk::JsV3, package, options: [].into() }),
-        deadline: Given::Unset,
-        wrappers: Vec::new(),
-        exits: BySymptom::from_fn(|_| Exit::Raises(Vec::new())),
-        span: nowhere(),
-    };
+    let client = AwsClient { sdk: Sdk::JsV3, package, options: [].into() };
+    let call = Call::new(Client::Aws(client), nowhere());
     let packages = sample.open().unwrap().packages(&[call]);
     let named = packages.iter().map(|(name, version)| {
         format!("{} {}", name.rsplit('/').next().unwrap(), shown(Some(version)))

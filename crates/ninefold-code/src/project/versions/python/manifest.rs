@@ -10,8 +10,8 @@ use super::pyproject::{PyProject, table_requirements};
 use super::requirement::{Requirement, combined};
 use super::requirements_file::RequirementsFile;
 use crate::project::Repository;
-use crate::versions::bounds::Declared;
-use crate::versions::entries_at;
+use crate::project::versions::bounds::Declared;
+use crate::project::versions::entries_at;
 
 const FILES: [&str; 5] = ["requirements.txt", "uv.lock", "poetry.lock", "Pipfile", "Pipfile.lock"];
 

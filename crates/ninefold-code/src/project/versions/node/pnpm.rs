@@ -3,8 +3,8 @@
 use ninefold_syntax::Node;
 
 use super::lock::{Edge, Lock, Release};
-use crate::versions::bounds::Declared;
-use crate::versions::{entries_at, text_at};
+use crate::project::versions::bounds::Declared;
+use crate::project::versions::{entries_at, text_at};
 
 pub(super) fn read(document: &Node) -> Lock {
     let mut lock = Lock::default();

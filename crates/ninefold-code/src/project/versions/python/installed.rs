@@ -5,7 +5,7 @@ use ninefold_syntax::Source;
 
 use super::normalized;
 use crate::project::Repository;
-use crate::versions::bounds::Declared;
+use crate::project::versions::bounds::Declared;
 
 /// `name` is normalized.
 pub(super) fn version(repository: &Repository, folder: &Utf8Path, name: &str) -> Option<Declared> {

@@ -9,8 +9,8 @@ use ninefold_syntax::Node;
 use super::pyproject::table_requirements;
 use super::requirement::{Requirement, feature, normalized};
 use crate::project::Repository;
-use crate::versions::bounds::Declared;
-use crate::versions::{entries_at, field, items_at, text_at};
+use crate::project::versions::bounds::Declared;
+use crate::project::versions::{entries_at, field, items_at, text_at};
 
 #[derive(Default)]
 pub(super) struct Lock {

@@ -5,9 +5,9 @@ use ninefold_model::Version;
 use ninefold_syntax::Span;
 
 use super::with_companions;
+use crate::project::versions::Shipped;
+use crate::project::versions::bounds::{Bounds, Declared};
 use crate::project::{ModuleFile, Vendored};
-use crate::versions::Shipped;
-use crate::versions::bounds::{Bounds, Declared};
 
 /// `None` if the bundle does not hold the package.
 pub(super) fn find(bundle: &ModuleFile, package: &str) -> Option<Shipped> {
