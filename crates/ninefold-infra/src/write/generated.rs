@@ -13,6 +13,8 @@ pub(super) enum Author {
     Tool,
     /// Some bytes were lost in decoding.
     Unreadable,
+    /// Parsers take a lone carriage return for a line end, and edits do not.
+    Ragged,
 }
 
 const CDK_MARKS: [&str; 3] = ["aws:cdk:path", "AWS::CDK::Metadata", "/cdk-bootstrap/"];
@@ -54,6 +56,8 @@ impl Author {
             Self::Tool
         } else if has(&"\u{fffd}") {
             Self::Unreadable
+        } else if source.text().split('\r').skip(1).any(|rest| !rest.starts_with('\n')) {
+            Self::Ragged
         } else {
             Self::Person
         }

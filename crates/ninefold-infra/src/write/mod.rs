@@ -146,6 +146,7 @@ impl<'a> Writer<'a> {
                 "is generated or installed, so change what it is made from"
             }
             Author::Unreadable => "is not valid UTF-8",
+            Author::Ragged => "has a carriage return with no line feed after it",
         };
         Err(Unwritten::because(format!("{} {why}", source.shown_as())))
     }

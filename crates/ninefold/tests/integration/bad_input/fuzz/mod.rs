@@ -151,3 +151,9 @@ fn a_block_whose_name_terraform_refuses_is_left_alone() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_file_with_a_stray_carriage_return_is_left_alone() {
+    let project = Project::sam(&format!("{}\n \rDescription: x", super::WORKER));
+    assert!(super::run(&project, "fix").stdout.contains("has a carriage return"));
+}
