@@ -7,6 +7,9 @@ use memchr::memmem;
 
 use super::Template;
 
+/// Two unrelated templates seldom share this many logical ids.
+const BEYOND_CHANCE: usize = 5;
+
 /// Both name what they upload by its MD5 digest.
 pub(crate) fn is_packaged(text: &str) -> bool {
     let ends_in_digest = |at: usize| {
@@ -31,7 +34,7 @@ pub(crate) fn without_packaged_copies(templates: &[Rc<Template>]) -> Vec<Rc<Temp
     // The source may have changed since.
     let is_copy = |template: &Template| {
         let shared = resources(template).filter(|it| declared.contains(it)).count();
-        2 * shared > template.resources.entries().len()
+        shared >= BEYOND_CHANCE || 2 * shared > template.resources.entries().len()
     };
     let copies: HashSet<_> = packaged.iter().filter(|it| is_copy(it)).map(|it| it.path()).collect();
     templates.iter().filter(|it| !copies.contains(it.path())).cloned().collect()

@@ -12,8 +12,8 @@ pub(super) use self::stores::Stores;
 use crate::safety::operations::{self, Class, FIFO_WINDOW, Harm, Token};
 use crate::safety::{USUAL_KEYS, updates};
 use crate::{
-    App, Cause, Chain, DuplicateGuard, Hazard, Maker, Parameter, Parameters, Provenance, Repeater,
-    Safety,
+    App, Cause, Chain, DuplicateGuard, Hazard, Machinery, Maker, Parameter, Parameters, Provenance,
+    Repeater, Safety,
 };
 
 const RELAYED: &str =
@@ -125,11 +125,17 @@ impl Judge<'_> {
         let is_seldom = hazard.cause == Cause::NoToken(None)
             && hazard.repeater == Repeater::Rerun
             && self.is_last
-            && !self.is_polled()
+            && !self.is_batched()
             && self.chain.route.len() == 1;
         is_seldom.then_some(
             "it is the run's last call, so only a lost reply or a second delivery repeats it",
         )
+    }
+
+    fn is_batched(&self) -> bool {
+        let machinery = self.layer.and_then(|at| self.chain.layers[at].machinery.as_ref());
+        self.is_polled()
+            && !matches!(machinery, Some(Machinery::Poller(polled)) if polled.batch == 1)
     }
 
     fn is_polled(&self) -> bool {

@@ -19,7 +19,8 @@ pub(super) static RULE: Rule = Rule {
         summary: "Layers that each retry the same failure multiply",
         what: "Two or more layers retry one failure, and more than 8 attempts are reachable. Behind a queue the limit \
             is 10, as AWS advises 5 receives. It is an error above 100 attempts, even from one layer alone. Below that, unless you set a limit, it is minor for a \
-            function that runs only when infrastructure changes or less than once an hour, or where the handler catches the failure and \
+            function that runs only when infrastructure changes or less than once an hour, \
+            for a call that is made once a cold start, or where the handler catches the failure and \
             only an unanswered call is rerun. A service that delivers by its default policy, with no other layer, is minor too.",
         why: "The attempts multiply just when the dependency is weakest, and can keep it from recovering.",
         example: "```yaml\n# 3 async runs x 3 SDK attempts\nEvents:\n  Tick: {Type: Schedule, Properties: {Schedule: rate(1 hour)}}\n```",
@@ -234,10 +235,16 @@ fn is_paced_by_aws(chain: &Chain, factors: &[Factor<'_>]) -> bool {
 fn little_load(context: Context<'_>, chain: &Chain, fault: Fault) -> Option<&'static str> {
     let Maker::Function { id, .. } = chain.maker else { return None };
     let call = chain.call_in(context.app);
-    let is_caught = call.is_some_and(|call| call.wrappers.is_empty() && stakes::is_swallowed(call));
-    stakes::runs_seldom(context, id).or((is_caught && fault == Fault::Hang).then_some(
-        "the handler catches its errors, so only a call that gets no answer at all is rerun",
-    ))
+    let of_call = call.and_then(|call| match fault {
+        _ if call.conduct.is_cached => {
+            Some("it is made once for each cold start, and not for each event")
+        }
+        Fault::Hang if call.wrappers.is_empty() && stakes::is_swallowed(call) => Some(
+            "the handler catches its errors, so only a call that gets no answer at all is rerun",
+        ),
+        _ => None,
+    });
+    stakes::runs_seldom(context, id).or(of_call)
 }
 
 fn layer_label(factor: &Factor<'_>) -> Option<Label> {
@@ -250,5 +257,7 @@ fn describe(factor: &Factor<'_>) -> String {
         Origin::Default(_) => " by default",
         Origin::Assumed { .. } => ", assumed",
     };
-    format!("{}: {} attempts{how}", factor.layer.owner, factor.multiplier())
+    let other = factor.layer.doubt.as_ref().and_then(|doubt| doubt.summary.as_ref());
+    let other = other.map(|summary| format!(", or {summary}")).unwrap_or_default();
+    format!("{}: {} attempts{how}{other}", factor.layer.owner, factor.multiplier())
 }
