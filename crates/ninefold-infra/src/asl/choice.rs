@@ -32,9 +32,11 @@ impl<'a> Definition<'a> {
 
 pub(super) fn tests_failure(rule: &Property<'_>) -> bool {
     let reads = |key| rule.get(key).text().is_some_and(|text| has_word(&text, &FAILURE_WORDS));
+    let inner = |key: &&str| rule.get(key).items().iter().any(tests_failure);
+    // Every key of a rule that is unknown is unknown too, without end.
     reads("Variable")
         || reads("Condition")
-        || ["And", "Or", "Not"].iter().any(|key| rule.get(key).items().iter().any(tests_failure))
+        || rule.is_map() && ["And", "Or", "Not"].iter().any(inner)
 }
 
 fn is_status(path: &str) -> bool {

@@ -157,3 +157,12 @@ fn a_file_with_a_stray_carriage_return_is_left_alone() {
     let project = Project::sam(&format!("{}\n \rDescription: x", super::WORKER));
     assert!(super::run(&project, "fix").stdout.contains("has a carriage return"));
 }
+
+#[test]
+fn a_choice_whose_rules_are_unknown_is_read() {
+    let flow = "{States: {Pick: {Type: Choice, Choices: !ImportValue rules}}}";
+    let machine = format!(
+        "\n  Flow: {{Type: AWS::Serverless::StateMachine, Properties: {{Definition: {flow}}}}}"
+    );
+    assert_eq!(Project::sam(&(machine + super::WORKER)).json().counts("Worker"), ["9: 9 9 3"]);
+}
