@@ -82,7 +82,10 @@ COMMANDS = [
 
 def write_functions(folder: Path, name: str, text: str, indexes: range) -> None:
     folder.mkdir(exist_ok=True)
-    head = "Resources:" if text == SAM else ""
+    # With the table, 500 functions are past CloudFormation's limit, as 5,000 are. At the
+    # limit, `fix` would add nothing.
+    table = "Resources:\n  Orders: {Type: AWS::Serverless::SimpleTable}"
+    head = table if text == SAM else ""
     body = "".join(text.format(index=index) for index in indexes)
     (folder / name).write_text(f"{head}{body}\n")
     (folder / "requirements.txt").write_text("boto3==1.45.11\n")

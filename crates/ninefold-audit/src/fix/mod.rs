@@ -162,8 +162,10 @@ impl Fixer<'_> {
             let is_moved = !self.selection.will_be_written && shown.insert(key.clone());
             first.filter(|_| is_moved).unwrap_or(left).clone()
         };
-        let silent =
-            |it: &Examined| it.app.alarms.iter().filter(|it| it.notifies.is_empty()).count();
+        let silent = |it: &Examined| {
+            let alarms = it.app.alarms.iter().filter(|it| it.notifies.is_empty());
+            HashSet::from_iter(alarms.map(|it| &it.identity.span)).len()
+        };
         Repair {
             fixes: attempt.applied.iter().map(|it| it.fix.clone()).collect(),
             recounts: attempt

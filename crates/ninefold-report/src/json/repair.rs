@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use ninefold_model::{Count, Fix, Left, Recount, Repair};
+use ninefold_model::{Fix, Left, Recount, Repair};
 use serde_json::{Value, json};
 
+use super::{JsonCount, SCHEMA_VERSION};
 use crate::{diff, wording};
 
 pub fn write_repair_json(
@@ -17,7 +18,7 @@ pub fn write_repair_json(
         .iter()
         .map(|it| json!({"file": it.source.shown_as(), "diff": diff::unified(it)}));
     let document = json!({
-        "schema_version": 1,
+        "schema_version": SCHEMA_VERSION,
         "written": is_written && !repair.rewrites.is_empty(),
         "findings": repair.findings,
         "mended": repair.mended,
@@ -29,10 +30,6 @@ pub fn write_repair_json(
     crate::inert::write_document(&document, out)
 }
 
-fn count(count: Count) -> Value {
-    count.finite().map_or("unbounded".into(), Value::from)
-}
-
 fn chain(recount: &Recount) -> Value {
     let call = &recount.chain.call;
     json!({
@@ -42,8 +39,8 @@ fn chain(recount: &Recount) -> Value {
         "service": call.service,
         "operation": call.operation,
         "assumed": recount.chain.is_assumed(),
-        "before": count(recount.before),
-        "after": count(recount.after()),
+        "before": JsonCount(recount.before),
+        "after": JsonCount(recount.after()),
     })
 }
 

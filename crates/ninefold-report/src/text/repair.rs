@@ -85,13 +85,27 @@ fn write_fixes(repair: &Repair, out: &mut impl Write) -> io::Result<()> {
             None => others.push(recount),
         }
     }
-    for fixes in &groups {
-        let subject = key(&fixes[0].subject);
+    // The instances of one Terraform block get the same edits.
+    let account = |fixes: &&Vec<&Fix>| {
+        let subject = &fixes[0].subject;
+        let counts = recounts[&key(subject)].iter().map(|it| (it.before, it.after()));
+        (
+            subject.span.clone(),
+            Vec::from_iter(fixes.iter().map(|it| it.rule)),
+            Vec::from_iter(counts),
+        )
+    };
+    for instances in fold(&groups, account) {
+        let (fixes, subject) = (instances[0], key(&instances[0][0].subject));
+        let twins = match instances.len() - 1 {
+            0 => String::new(),
+            more => format!(", and {}", counted(more, "more instance")),
+        };
         writeln!(
             out,
             "{} {}",
             paint(STRONG, subject.1),
-            paint(FAINT, &format!("in {}", subject.0))
+            paint(FAINT, &format!("in {}{twins}", subject.0))
         )?;
         write_recounts(&recounts[&subject], out)?;
         write_steps(fixes, out)?;

@@ -24,12 +24,14 @@ const INKS: [Style; 2] = [AnsiColor::Blue.on_default(), AnsiColor::Magenta.on_de
 pub fn write_simulation_text(simulation: &Simulation, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", paint(STRONG, &outage::trouble(simulation)))?;
     writeln!(out, "{}\n", paint(FAINT, &outage::circumstances(simulation).join(" ")))?;
+    let chains = simulation.versions.iter().flat_map(|version| &version.chains);
+    let addresses = Addresses::among(chains.flat_map(|loaded| names_in(&loaded.chain)));
     let compares = simulation.versions.len() > 1;
     for (version, ink) in simulation.versions.iter().zip(INKS) {
         if compares {
             writeln!(out, "{}", paint(ink.bold(), &version.label))?;
         }
-        write_chains(simulation, version, out)?;
+        write_chains(simulation, version, &addresses, out)?;
         let style = match outage::grade(&version.runs[0]) {
             Grade::Good => GOOD.bold(),
             Grade::Harmed => style::of_level(Level::Warning),
@@ -46,7 +48,9 @@ pub fn write_simulation_text(simulation: &Simulation, out: &mut impl Write) -> i
         if !lines.is_empty() {
             writeln!(out, "\n{}", paint(STRONG, title))?;
         }
-        lines.iter().try_for_each(|line| writeln!(out, "  - {}", paint(PLAIN, line)))?;
+        for line in lines {
+            writeln!(out, "  - {}", paint(PLAIN, &addresses.shorten(line)))?;
+        }
     }
     Ok(())
 }
@@ -54,11 +58,11 @@ pub fn write_simulation_text(simulation: &Simulation, out: &mut impl Write) -> i
 fn write_chains(
     simulation: &Simulation,
     version: &Version,
+    addresses: &Addresses,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let addresses = Addresses::among(version.chains.iter().flat_map(|it| names_in(&it.chain)));
     let cells =
-        |chain: &Chain| [short_route(chain, &addresses), call_name(&chain.call), product(chain)];
+        |chain: &Chain| [short_route(chain, addresses), call_name(&chain.call), product(chain)];
     let alike = fold(&version.chains, |loaded| cells(&loaded.chain));
     // One event goes to the first chain alone.
     let used = if simulation.scenario.until == Until::Events(1) { 1 } else { alike.len() };

@@ -10,7 +10,6 @@ use ninefold_model::{
 };
 
 use super::TextOptions;
-
 use super::style::{self, FAINT, PLAIN, STRONG, paint};
 use super::table::{self, Row};
 
@@ -25,7 +24,7 @@ pub(super) fn write(
 ) -> io::Result<()> {
     let (changed, same): (Vec<_>, Vec<_>) = upgrade.clients.iter().partition(|it| it.changes());
     let mut kinds = fold(changed.iter().copied(), |client| (release(client), rows(client)));
-    kinds.sort_by_key(|alike| Reverse(alike.iter().map(|client| gravity(client)).max()));
+    kinds.sort_by_cached_key(|alike| Reverse(alike.iter().map(|client| gravity(client)).max()));
     let labels = fold(&upgrade.clients, |client| client.function.label()).len();
     let has_namesakes = labels < functions(&upgrade.clients);
     for alike in &kinds {
@@ -67,7 +66,7 @@ fn write_kind(
         writeln!(out, "  = {remark}")?;
     }
     let mut groups = fold(alike.iter().copied(), |client| (per_event(client), effects(client)));
-    groups.sort_by_key(|group| Reverse(gravity(group[0])));
+    groups.sort_by_cached_key(|group| Reverse(gravity(group[0])));
     let (shown, hidden) = groups.split_at(groups.len().min(options.at_most(GROUPS_SHOWN)));
     for group in shown {
         let names = names(group.iter().map(|client| &client.function), options);

@@ -109,6 +109,9 @@ fn a_module_with_several_instances_is_edited_once_if_all_need_the_same() {
         module(&call.replace("source", "name = each.key\n  source"))
             .with("shop/main.tf", format!("variable \"name\" {{}}\n{inner}"))
     };
+    let text = super::fix(project(&inner).path(), &[]).stdout;
+    assert_has(&text, "in shop/main.tf, and 1 more instance\n");
+    assert_has(&text, "Add an action to the 1 new alarm,");
     let both = fixed(project(&inner), &[]);
     assert_eq!(both.left("missing-failure-destination"), "");
     assert_eq!(both.diff().matches("resource \"aws_sqs_queue\"").count(), 1);
