@@ -117,6 +117,11 @@ impl<'a> Projects<'a> {
 impl Project<'_> {
     /// Resolves a specifier as written in `from`: `./a`, `@app/b`, `pkg.mod`, `..mod`.
     pub(crate) fn import(&self, from: &ModuleFile, specifier: &str) -> Import {
+        // Each of a path's folders is looked at, so a long one takes quadratic time.
+        const LONGEST_PATH: usize = 1024;
+        if specifier.len() > LONGEST_PATH {
+            return Import::Missing("it is too long to be a path".to_owned());
+        }
         let (repository, layout) = (&*self.repository, &self.layout);
         let folder = from.folder().filter(|_| !self.is_inline(from));
         match from.language.dialect() {

@@ -130,3 +130,9 @@ fn a_huge_file_is_refused_unless_it_is_mostly_packages() {
     let bundle = format!("// node_modules/big/index.js\n{code}// src/app.ts\n{handler}");
     assert_eq!(read(&[("app.js", bundle)]).calls.map(|calls| calls.len()), Some(1));
 }
+
+#[test]
+fn an_endless_import_is_not_looked_for() {
+    let source = format!("require('{}');\nexports.handler = () => 1;", "./a".repeat(30_000));
+    assert!(read(&[("app.js", source)]).gaps[0].reason.ends_with("too long to be a path"));
+}
