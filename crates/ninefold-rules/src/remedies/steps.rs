@@ -200,7 +200,7 @@ fn setting(turn: &Turn<'_>) -> String {
 fn rewritten(text: &str, turn: &Turn<'_>, attempts: u64) -> Option<u64> {
     let written: u64 = text.trim().trim_matches(['"', '\'']).parse().ok()?;
     let now = turn.factor.multiplier().finite().filter(|now| now.abs_diff(written) <= 1)?;
-    (written + attempts).checked_sub(now)
+    (attempts + u64::from(written > now)).checked_sub(u64::from(written < now))
 }
 
 /// A constant that is not named for retries may have other uses.
