@@ -27,7 +27,7 @@ pub(crate) struct Audit {
     #[arg(long)]
     all: bool,
 
-    /// Show notes: findings that hold only under an assumption
+    /// Show notes, which are otherwise only counted
     #[arg(long)]
     notes: bool,
 

@@ -19,7 +19,7 @@ pub(crate) struct Project {
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<Utf8PathBuf>,
 
-    /// Give a template parameter a value in place of its default
+    /// Give a template parameter or a Terraform variable a value in place of its default
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
     pub(crate) variables: Vec<(String, String)>,
 }

@@ -114,6 +114,10 @@ impl<'a> Program<'a> {
     fn executable(&self) -> Result<Launch, String> {
         let program = &self.function.program;
         let code = match &program.code {
+            // An archive is not opened. A build leaves the binary beside it.
+            Code::Local(path) if path.extension() == Some("zip") => {
+                &path.parent().unwrap_or(path).to_owned()
+            }
             Code::Local(path) => path,
             Code::Container => return Err(format!("its code is a container image; {AS_COMMAND}")),
             _ => return Err(format!("its code is not in the repository; {AS_COMMAND}")),

@@ -32,6 +32,11 @@ fn each_obstacle_is_named() {
         (python("import os\nos._exit(7)"), "it exited with status 7"),
         (python("def handler(event, context): pass"), "it made no call"),
         (App::new(Boto3, "Handler: other.handler", READS_S3), "has no file for its handler"),
+        (
+            App::new(Boto3, "Runtime: provided.al2023, CodeUri: out/fn.zip", "")
+                .with("out/bootstrap", ""),
+            "can't be run on this machine",
+        ),
         (App::new(Boto3, "Runtime: java21", ""), "the probe has no runtime for java21"),
         (App::new(Boto3, "Runtime: provided.al2023", ""), "src holds no `bootstrap`"),
         (
