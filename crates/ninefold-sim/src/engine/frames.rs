@@ -61,8 +61,9 @@ pub(super) struct Frame<'a> {
     /// How a request ends when its timer fires, unless it has a note for the dependency.
     pub(super) ending: Ending,
     pub(super) note: Option<u64>,
-    /// An SDK call's dealings with its quota and limiter.
-    pub(super) run: Option<Run<'a>>,
+    /// An SDK call's dealings with its quota and limiter. Few frames have one, and it would
+    /// double the size of all.
+    pub(super) run: Option<Box<Run<'a>>>,
     pub(super) batch: Option<Batch>,
     pub(super) shard: usize,
 }

@@ -17,7 +17,7 @@ impl Engine<'_> {
         if let Some(client) = retry.client {
             let frame = &mut self.frames[id];
             let policy = self.fleet.client(client, frame.environment);
-            frame.run = Some(Run::new(policy, Terms::default(), duration(self.now)));
+            frame.run = Some(Box::new(Run::new(policy, Terms::default(), duration(self.now))));
         }
         self.attempt(id);
     }

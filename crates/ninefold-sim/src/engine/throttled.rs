@@ -14,6 +14,8 @@ use crate::time::{NEVER, Nanos, SECOND};
 /// How long an event waits after its first refusal, its second and so on.
 const WAIT_SECONDS: [u64; 10] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 300];
 
+const LEAST_ROOM: usize = 1 << 12;
+
 /// What is kept of an outermost frame.
 struct Parked {
     due: Nanos,
@@ -50,6 +52,11 @@ impl Throttled {
     fn take(&mut self) -> Option<(usize, Parked)> {
         let queue = self.first.1;
         let parked = self.queues[queue].pop_front()?;
+        // A backlog moves from queue to queue, and each would keep room for all of it.
+        let rest = &mut self.queues[queue];
+        if rest.capacity() > 3 * rest.len() + LEAST_ROOM {
+            rest.shrink_to(rest.len() * 3 / 2);
+        }
         let dues = self.queues.iter().map(|it| it.front().map_or(NEVER, |first| first.due));
         self.first = dues.zip(0..).min()?;
         Some((queue, parked))
