@@ -56,6 +56,11 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             );
             let idiom = Idiom::at(&made.call.span);
             let field = idiom.field(field);
+            // An error would only be caught.
+            let or_fail = match stakes::is_swallowed(made.call) {
+                true => String::new(),
+                false => format!(" or {} an error", idiom.raise()),
+            };
             Finding::new(
                 &RULE.explanation,
                 &made.function.identity,
@@ -71,10 +76,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
             )
             .minor_if(stakes::sweeps(context, made.id))
             .about(made.name())
-            .advising(format!(
-                "read `{field}` from the reply, and send those items again or {} an error",
-                idiom.raise()
-            ))
+            .advising(format!("read `{field}` from the reply, and send those items again{or_fail}"))
         });
     }
     causes.into_findings()

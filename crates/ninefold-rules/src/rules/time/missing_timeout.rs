@@ -95,12 +95,31 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                     first.call.span.source().path().file_name().unwrap_or_default()
                 ))
                 .labelled(others.map(|same| same[0].0.label("and so does this")))
-                .advising(help)
+                .advising(help + &once_it_fires(context, first))
                 .minor_if(minor(first))
             });
         }
     }
     causes.into_findings()
+}
+
+/// Today a hang fails the run. A timeout whose error is caught would turn that into a success.
+fn once_it_fires(context: Context<'_>, made: Made<'_>) -> String {
+    let Exit::Swallows(caught) = &made.call.exits[Symptom::Timeout] else { return String::new() };
+    let entries = context.analysis.entries(made.id);
+    let remedy = if entries.iter().any(|entry| serves_a_stack(context, entry)) {
+        "tell CloudFormation `FAILED` from there"
+    } else if made.call.conduct.only_logs_failure && !entries.is_empty() {
+        "pass it on, unless the call is optional"
+    } else {
+        return String::new();
+    };
+    format!("; its error will be caught at {caught}, so {remedy}")
+}
+
+fn serves_a_stack(context: Context<'_>, entry: &Entry) -> bool {
+    let StartedBy::Trigger(id) = entry.by else { return false };
+    matches!(context.app.triggers[id.0].sender, Sender::Service(Service::CustomResource))
 }
 
 fn minor(Made { function, call, .. }: Made<'_>) -> Option<&'static str> {
@@ -134,14 +153,13 @@ fn never_fires(timeout: &Valued<Option<Duration>>, made: Made<'_>) -> bool {
 
 /// A custom resource's answer is its last act, so a timeout would change nothing. An extension is on the same machine.
 fn is_spared(context: Context<'_>, made: Made<'_>) -> bool {
-    let serves_a_stack = |entry: &Entry| matches!(entry.by, StartedBy::Trigger(id) if matches!(context.app.triggers[id.0].sender, Sender::Service(Service::CustomResource)));
     let entries = context.analysis.entries(made.id);
     let is_local = |url: &str| {
         ["http://localhost", "http://127.0.0.1"].iter().any(|host| url.starts_with(host))
     };
     made.call.resource.as_deref().is_some_and(is_local)
         || (made.call.operation.as_deref() == Some("PUT")
-            && (entries.is_empty() || entries.iter().any(serves_a_stack))
+            && (entries.is_empty() || entries.iter().any(|entry| serves_a_stack(context, entry)))
             && made.call.resource.as_deref().is_none_or(|url| url == RUN_TIME_MARKER))
 }
 
