@@ -65,7 +65,10 @@ def handler(event, context):
 
 FILES_IN_A_SERVICE = 10
 COMMANDS = [
-    *(f"audit --format {it}" for it in ["text", "json", "sarif", "github", "markdown", "html"]),
+    *(
+        f"audit --format {it}"
+        for it in ["text", "json", "sarif", "github", "markdown", "html"]
+    ),
     "audit --all --notes",
     "audit --checklist",
     "audit --sdk-upgrade",
