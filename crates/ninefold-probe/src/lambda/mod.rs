@@ -27,7 +27,7 @@ use crate::{Error, Fault, Measurement, Options, replay};
 /// Enough to show the pattern, where the trigger never gives up.
 const RUNS_WITH_NO_LIMIT: u64 = 10;
 const MOST_RUNS: u64 = 100;
-const UNSEEN: &str = "Nothing is predicted, as the audit does not see this call. It may be inside a third party's package.";
+const UNSEEN: &str = "Nothing is predicted, as this call matches none of the audit's for sure. It may be a third party's.";
 
 /// The function to probe.
 pub struct Subject<'a> {

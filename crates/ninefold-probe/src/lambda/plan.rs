@@ -82,13 +82,20 @@ impl<'a> Plans<'a> {
         self.plan(Aim::blind(self.fault, target.as_ref()), chain)
     }
 
-    /// The worst of the calls that a run did make.
+    /// The worst of the calls that a run did make. An HTTP method does not tell which of the
+    /// audit's calls was made, if any, so such a call comes last and has no prediction.
     pub(super) fn among(&self, made: &[Source]) -> Option<Plan<'a>> {
         let was_made =
             |it: &Target| made.iter().any(|made| it.covers(&made.service, &made.operation));
-        let known = self.chains.iter().filter_map(|chain| aim_of(chain)).find(was_made);
-        let Source { service, operation, .. } = made.first()?.clone();
-        Some(self.first(Some(&known.unwrap_or(Target { service, operation: Some(operation) }))))
+        let mut known = self.chains.iter().filter_map(|chain| aim_of(chain));
+        let known = known.find(|it| it.service != "http" && was_made(it));
+        let first = made.iter().min_by_key(|it| it.service == "http");
+        let Source { service, operation, .. } = first?.clone();
+        let target = known.unwrap_or(Target { service, operation: Some(operation) });
+        Some(match target.service == "http" {
+            true => self.plan(Aim::At(target), None),
+            false => self.first(Some(&target)),
+        })
     }
 
     fn plan(&self, aim: Aim, chain: Option<&'a Chain>) -> Plan<'a> {

@@ -218,3 +218,18 @@ fn the_code_has_its_own_memory_and_the_local_packages_that_it_requires() {
         .with("shared/shop_keys/__init__.py", "KEY = 'k'");
     assert_eq!(app.measure(&[]).0["requests"], 3);
 }
+
+#[test]
+fn another_http_call_is_not_held_to_the_prediction_for_one_with_the_same_method() {
+    let code = "import boto3, urllib.request\ndef handler(event, context):
+    exec(\"urllib.request.urlopen('http://login.invalid')\")
+    if event.get('id') == 'other':
+        boto3.client('s3').get_object(Bucket='b', Key='k')
+        try:
+            urllib.request.urlopen('http://mail.invalid')
+        except Exception:
+            pass";
+    let result = App::new(Boto3, SCHEDULE, code).measure(&[]).0;
+    assert_eq!([&result["target"], &result["attempts"]], [&json!("HTTP GET"), &json!(3)]);
+    assert!(result["predicted"].is_null());
+}
