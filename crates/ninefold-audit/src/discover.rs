@@ -1,7 +1,5 @@
 //! Searches the given paths for files that may be templates.
 
-use std::collections::BTreeSet;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_model::{Gap, GapKind};
 use ninefold_syntax::{Files, Source};
@@ -21,11 +19,11 @@ pub(crate) struct Found {
 
 pub(crate) fn discover(scope: &Scope, excludes: &Excludes) -> Found {
     let files = &scope.files;
-    let mut candidates = BTreeSet::new();
+    let mut candidates = Vec::new();
     let (mut unsynthesized, mut gaps) = (Vec::new(), Vec::new());
     for root in &scope.paths {
         if !root.is_dir() {
-            candidates.insert(root.clone());
+            candidates.push(root.clone());
             continue;
         }
         let mut synthesized = Vec::new();
@@ -40,7 +38,7 @@ pub(crate) fn discover(scope: &Scope, excludes: &Excludes) -> Found {
                         }
                     }
                 }
-                Sighting::File(path) => _ = candidates.insert(path),
+                Sighting::File(path) => candidates.push(path),
                 Sighting::Assembly(folder) => synthesized.extend(cdk::templates(files, &folder)),
                 Sighting::Unreadable(path, reason) => gaps.push(unreadable(files, &path, reason)),
             }
@@ -48,7 +46,10 @@ pub(crate) fn discover(scope: &Scope, excludes: &Excludes) -> Found {
         // CDK output is found beside the walk, which has applied the excludes to the rest.
         candidates.extend(synthesized.into_iter().filter(|path| !excludes.hide_below(root, path)));
     }
-    Found { candidates: candidates.into_iter().collect(), unsynthesized, gaps }
+    // The order is the same, but the standard library skips a common start.
+    candidates.sort_unstable_by(|a, b| a.as_std_path().cmp(b.as_std_path()));
+    candidates.dedup();
+    Found { candidates, unsynthesized, gaps }
 }
 
 /// The files below the repository's edge that are `wanted` and that nothing hides, sorted.

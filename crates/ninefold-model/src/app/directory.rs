@@ -38,7 +38,7 @@ impl<Id> Default for Directory<Id> {
 
 impl<Id: Clone> Directory<Id> {
     pub fn insert(&mut self, name: &str, id: Id, identity: &Identity) {
-        let holders = self.by_name.entry(name.to_owned()).or_default();
+        let holders = self.by_name.entry(name.to_owned()).or_insert_with(|| Vec::with_capacity(1));
         holders.push((id, identity.clone()));
         if holders.len() > 1 {
             let places = self.shared_names.entry(name.to_owned()).or_default();

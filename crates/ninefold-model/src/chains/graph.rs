@@ -142,6 +142,7 @@ impl<'a> Graph<'a> {
             own: Vec::new(),
             shared: Layer::shared(layers),
         };
+        self.vertex_mut(node).sites.reserve_exact(function.calls.as_ref().map_or(1, Vec::len));
         let Some(calls) = &function.calls else {
             let (service, layers) = code::assumed_call(function);
             self.vertex_mut(node).sites.push(site(
