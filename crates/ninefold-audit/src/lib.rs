@@ -19,6 +19,7 @@ mod scope;
 mod shares;
 mod suppress;
 mod testing;
+mod values;
 mod walk;
 
 use std::cmp::Reverse;
@@ -34,12 +35,12 @@ use ninefold_syntax::{Files, Node, Rewrite, limits};
 
 use crate::baseline::Baseline;
 use crate::config::{Additions, Config, Excludes};
-pub use crate::config::{FailOn, Positive};
 use crate::discover::Found;
 pub use crate::error::Error;
 pub use crate::fix::{Fixed, Selection, Suggester, fix};
 pub use crate::request::Request;
 use crate::scope::Scope;
+pub use crate::values::{FailOn, Positive};
 
 /// Every rule, in the manual's order.
 pub fn explanations() -> impl Iterator<Item = &'static Explanation> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use ninefold_model::Owner;
 
-use crate::config::{FailOn, Positive};
+use crate::values::{FailOn, Positive};
 
 /// What the command line asks for. It wins over the configuration.
 #[derive(Clone, Debug, Default)]

@@ -14,6 +14,7 @@ mod program;
 mod recorder;
 mod recovery;
 mod results;
+mod run;
 mod time;
 
 pub use dependency::{Answer, Dependency, Disruption, Limit, Outage, Service};

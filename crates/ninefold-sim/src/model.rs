@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use ninefold_model::{Delay, Layer, Machinery, Polled};
 
-use crate::dependency::Running;
-use crate::program::Program;
-use crate::{Dependency, Error, Outage, Results, Service, engine};
+use crate::{Outage, Service};
 
 /// What Lambda starts with for a queue.
 pub(crate) const FEWEST_POLLERS: u64 = 5;
@@ -118,24 +116,6 @@ impl Flow {
 }
 
 impl Model {
-    /// One run. The same seed gives the same results, and the same arrivals whatever the flows.
-    /// `progress` is given the share that is done, now and then.
-    pub fn run(&self, seed: u64, progress: &dyn Fn(f64)) -> Result<Results, Error> {
-        let mut service = Running::new(&self.scenario.service, &self.scenario.outage);
-        let results = self.run_on(&mut service, seed, progress)?;
-        Ok(Results { over_the_limit: service.over_the_limit, ..results })
-    }
-
-    /// The same, with another dependency in place of the scenario's service.
-    pub fn run_on(
-        &self,
-        dependency: &mut dyn Dependency,
-        seed: u64,
-        progress: &dyn Fn(f64),
-    ) -> Result<Results, Error> {
-        engine::run(self, &Program::of(self), dependency, seed, progress)
-    }
-
     /// Events a second, from all callers.
     pub fn rate(&self) -> f64 {
         let used = self.traffic.iter().filter(|traffic| !traffic.flows.is_empty());

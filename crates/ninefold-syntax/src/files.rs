@@ -8,38 +8,10 @@ use std::sync::{Mutex, PoisonError};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::encoding::decode;
-use crate::{Node, Rewrite, Source, limits, parse_json};
+use crate::{Node, ReadError, Rewrite, Source, limits, parse_json};
 
 /// What opens a comment that is addressed to the audit.
 pub const DIRECTIVE_MARK: &str = "ninefold:";
-
-/// Why a file could not be read.
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error("it does not exist")]
-    Missing,
-    #[error("it is a link that leads nowhere")]
-    BrokenLink,
-    #[error("it is outside the repository")]
-    Outside,
-    #[error("it is not a file")]
-    NotAFile,
-    #[error("it is larger than the limit of {} MiB a file", limits::FILE_BYTES >> 20)]
-    TooLarge,
-    #[error("it is neither UTF-8 nor UTF-16 with a byte order mark")]
-    Encoding,
-    #[error(transparent)]
-    Io(io::Error),
-}
-
-impl From<io::Error> for ReadError {
-    fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
-            _ => Self::Io(error),
-        }
-    }
-}
 
 /// Reads files below a set of roots. All paths given to it are absolute.
 #[derive(Debug)]

@@ -10,9 +10,10 @@ use ninefold_model::{
 use ninefold_syntax::Span;
 
 use super::Config;
-use super::file::{Caller, Link, LinkKind, Name, Placed, Positive, Worker};
+use super::file::{Caller, Link, LinkKind, Name, Placed, Worker};
 use crate::names::{self, Miss, Named};
 use crate::scope::Scope;
+use crate::values::Positive;
 use crate::{Error, remedies};
 
 const NOT_AUDITED: &str = "it is in none of the templates that were read, so its entry is unused";

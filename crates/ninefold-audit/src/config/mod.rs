@@ -16,9 +16,9 @@ use ninefold_syntax::{Source, Span, normalize};
 
 pub(crate) use self::additions::Additions;
 pub(crate) use self::excludes::Excludes;
-pub use self::file::{FailOn, Positive};
 use self::file::{File, Placed};
 use crate::scope::{Scope, resolve};
+use crate::values::FailOn;
 use crate::{Error, Request, names, quotas};
 
 const FILE_NAME: &str = "ninefold.toml";

@@ -1,43 +1,15 @@
 //! Every request that the code made, and what it was given.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use hyper::StatusCode;
 use hyper::http::request::Parts;
-use ninefold_model::Spoken;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{Resources, Script, Signal, Write};
-use crate::aws::{Failure, Marks, Request, Sdk};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Answer {
-    Success,
-    Failure(Failure),
-    Hang,
-    Late(Duration),
-    Lost,
-    /// The upstream's own error.
-    Refusal(StatusCode),
-}
-
-impl fmt::Display for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Success => f.write_str("success"),
-            Self::Failure(Failure { status, code }) => {
-                f.write_str(format!("{} {code}", status.as_u16()).trim_end())
-            }
-            Self::Hang => f.write_str("none"),
-            Self::Late(delay) => write!(f, "success after {}", Spoken(*delay)),
-            Self::Lost => f.write_str("lost"),
-            Self::Refusal(status) => write!(f, "{} from upstream", status.as_u16()),
-        }
-    }
-}
+use super::{Answer, Resources, Script, Signal, Write};
+use crate::aws::{Marks, Request, Sdk};
 
 /// One SDK's requests for one operation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

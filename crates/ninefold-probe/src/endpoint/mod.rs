@@ -1,5 +1,6 @@
 //! The one server that the code can reach: AWS's services, any other HTTP host, and Lambda's Runtime API.
 
+mod answer;
 mod ledger;
 mod runtime_api;
 mod script;
@@ -22,7 +23,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 
-pub(crate) use self::ledger::{Answer, Entry, Ledger, Source};
+pub(crate) use self::answer::Answer;
+pub(crate) use self::ledger::{Entry, Ledger, Source};
 pub(crate) use self::runtime_api::{Invocation, RuntimeApi};
 pub(crate) use self::script::{Aim, Script};
 pub(crate) use self::writes::{Resources, Write};

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::frames::FrameId;
 use crate::time::Nanos;
+
+pub(super) type FrameId = u32;
 
 /// A time, a stage and a frame, in that order of rank. So of two timers for one instant the outer
 /// fires first, and a deadline stops an attempt that would start just as it runs out.

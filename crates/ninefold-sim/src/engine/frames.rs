@@ -6,11 +6,9 @@ use std::rc::Rc;
 
 use ninefold_retry::Run;
 
-use super::agenda::Timer;
+use super::agenda::{FrameId, Timer};
 use crate::program::{DONE, Ending};
 use crate::time::{NEVER, Nanos};
-
-pub(super) type FrameId = u32;
 
 /// As a child, none. As a parent, a caller that has stopped waiting.
 pub(super) const NOBODY: FrameId = FrameId::MAX;

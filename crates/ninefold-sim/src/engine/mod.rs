@@ -17,10 +17,10 @@ use std::rc::Rc;
 use fastrand::Rng;
 use typed_arena::Arena;
 
-use self::agenda::{Agenda, Timer};
+use self::agenda::{Agenda, FrameId, Timer};
 use self::arrivals::Incoming;
 use self::fleet::Fleet;
-use self::frames::{Event, FrameId, Frames, NOBODY, ROOT};
+use self::frames::{Event, Frames, NOBODY, ROOT};
 use self::pollers::{FIRST_SHARD, Shards};
 use self::throttled::Throttled;
 use crate::program::{

@@ -9,8 +9,9 @@ use std::rc::Rc;
 
 use ninefold_model::{Count, TimeLimit};
 
+use super::agenda::FrameId;
 use super::agenda::Timer;
-use super::frames::{Batch, Event, FrameId, NOBODY};
+use super::frames::{Batch, Event, NOBODY};
 use super::{Engine, settle};
 use crate::Fate;
 use crate::program::{DONE, Ending, Kind, Poller, REFUSED};

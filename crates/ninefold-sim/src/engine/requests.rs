@@ -1,7 +1,7 @@
 //! One request to the dependency, and the client's wait for its reply.
 
 use super::Engine;
-use super::frames::FrameId;
+use super::agenda::FrameId;
 use crate::Answer;
 use crate::program::{DONE, HUNG, Timeout, failed};
 use crate::time::NEVER;

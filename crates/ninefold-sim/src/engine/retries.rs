@@ -4,7 +4,7 @@ use ninefold_model::{Delay, Outcome, Policy, Symptom, TimeLimit};
 use ninefold_retry::{Failure, Run, Step, Terms};
 
 use super::Engine;
-use super::frames::FrameId;
+use super::agenda::FrameId;
 use crate::program::{Ending, REFUSED, Retry};
 use crate::time::{Nanos, SECOND, duration, nanos};
 

@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::Engine;
-use super::frames::{Event, FrameId, ROOT};
+use super::agenda::FrameId;
+use super::frames::{Event, ROOT};
 use crate::program::{Kind, REFUSED, Retry};
 use crate::time::{NEVER, Nanos, SECOND};
 

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use self::place::is_flow;
 pub use self::place::{Blocked, Place, Slot};
 pub use self::style::Fragment;
+use self::style::is_flow;
 use crate::{Edit, Node, Span, Value};
 
 /// Changes to any number of documents. Those that need the same missing key share it.

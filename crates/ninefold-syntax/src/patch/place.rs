@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::style::Style;
-use crate::{Entry, Node, Source, Span, SyntaxError, Value, parse_document};
+use super::style::{Style, is_flow};
+use crate::{Entry, Node, Source, Span, SyntaxError, parse_document};
 
 struct Document {
     style: Style,
@@ -214,13 +214,6 @@ impl Slot {
     pub fn written(&self) -> Option<&Place> {
         Some(&self.host).filter(|_| self.missing.is_empty())
     }
-}
-
-pub(super) fn is_flow(node: &Node) -> bool {
-    let text = node.span.text();
-    let after_anchor = text.strip_prefix('&').and_then(|it| it.split_once(char::is_whitespace));
-    matches!(node.value, Value::Map(_) | Value::List(_))
-        && after_anchor.map_or(text, |(_, rest)| rest.trim_start()).starts_with(['{', '['])
 }
 
 /// An alias is a clone of its anchor, so what it repeats is met twice.

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::place::is_flow;
 use crate::{Node, Value};
 
 /// A value to be written.
@@ -198,4 +197,11 @@ fn indents_lists(node: &Node) -> Option<bool> {
         let source = node.span.source();
         (item > key).then(|| source.indent_at(item).len() > source.line_before(key).len())
     })
+}
+
+pub(super) fn is_flow(node: &Node) -> bool {
+    let text = node.span.text();
+    let after_anchor = text.strip_prefix('&').and_then(|it| it.split_once(char::is_whitespace));
+    matches!(node.value, Value::Map(_) | Value::List(_))
+        && after_anchor.map_or(text, |(_, rest)| rest.trim_start()).starts_with(['{', '['])
 }

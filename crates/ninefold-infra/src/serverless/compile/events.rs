@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::functions::Function;
+use super::function_ids::Function;
 use super::roles::{Grant, allow};
 use super::{Compiler, Generated};
 use crate::serverless::naming::{alphanumeric, normalized};

@@ -1,6 +1,7 @@
 //! Writes the resources that the framework and its plugins would, as far as they bear on retries.
 
 mod events;
+mod function_ids;
 mod functions;
 mod http;
 mod lift;
@@ -16,7 +17,7 @@ use foldhash::HashMap;
 use ninefold_model::{Format, Gap, GapKind, Problem};
 use ninefold_syntax::{Entry, Files, Node, Span, Value};
 
-use self::functions::Function;
+use self::function_ids::Function;
 use self::packaging::Packaging;
 use self::roles::Roles;
 use super::setting::Setting;

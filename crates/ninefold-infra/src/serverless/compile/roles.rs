@@ -2,7 +2,7 @@
 
 use ninefold_model::Problem;
 
-use super::functions::Function;
+use super::function_ids::Function;
 use super::{Compiler, Generated};
 use crate::serverless::setting::Setting;
 
