@@ -129,7 +129,7 @@ impl Machine<'_> {
 
     /// Imports a module, and leaves what that puts off to the one that is loading.
     pub(super) fn import_only(&mut self, from: u32, specifier: &str, at: At) -> Flow {
-        match self.try_import(from, specifier)? {
+        match self.try_import(from, specifier, at)? {
             Ok(module) => Ok(module),
             Err(reason) => {
                 self.not_followed(
@@ -142,7 +142,12 @@ impl Machine<'_> {
     }
 
     /// A module, or why it is missing.
-    fn try_import(&mut self, from: u32, specifier: &str) -> Result<Result<Value, String>, Jump> {
+    fn try_import(
+        &mut self,
+        from: u32,
+        specifier: &str,
+        at: At,
+    ) -> Result<Result<Value, String>, Jump> {
         let Some((importer, _)) = self.files.code.get(&from) else {
             return Ok(Ok(Value::unknown()));
         };
@@ -157,7 +162,9 @@ impl Machine<'_> {
                 let module = self.files.add_module(&file, false);
                 self.run_modules(&[module])?
             }
-            Import::Unit(files) => {
+            Import::Unit(unit) => {
+                self.note_unread(&unit.unread, at);
+                let files = &unit.files;
                 let first =
                     files.first().and_then(|it| self.files.by_path.get(it.source.path().as_str()));
                 if let Some(&scope) = first.and_then(|file| self.loaded.get(file)) {
@@ -178,6 +185,13 @@ impl Machine<'_> {
         Ok(Ok(module))
     }
 
+    /// Lists files that are built into the function and can't be read, given the cause for each.
+    pub(crate) fn note_unread(&mut self, causes: &[String], at: At) {
+        for cause in causes {
+            self.not_followed(at, format!("calls may be missing: {cause}"));
+        }
+    }
+
     /// What a module's scope gives for a name that it does not define.
     pub(super) fn submodule(&mut self, scope: ObjectId, name: &str) -> Flow {
         let imported = self.heap.field(scope, IMPORTED_AS);
@@ -186,7 +200,11 @@ impl Machine<'_> {
         };
         let dot = if package.ends_with('.') { "" } else { "." };
         let specifier = format!("{package}{dot}{name}");
-        Ok(self.try_import(from.file, &specifier)?.ok().filter(|it| it.object().is_some()).into())
+        Ok(self
+            .try_import(from.file, &specifier, from)?
+            .ok()
+            .filter(|it| it.object().is_some())
+            .into())
     }
 
     /// Runs files that share one scope, unless they have been run.

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Source, Span, normalize};
 
 use super::executables::{Executable, Toolchain};
-use super::{Import, ModuleFile, Repository};
+use super::{Import, ModuleFile, Repository, Unit, Unreadable};
 
 pub(super) static TOOLCHAIN: Toolchain =
     Toolchain { language: "Go", manifest: "go.mod", programs_in, worker_file };
@@ -115,15 +115,40 @@ pub(super) fn resolve(
     let Some(folder) = (path == ".").then(|| from.to_owned()).or_else(local) else {
         return Import::Package;
     };
-    match package(repository, &folder) {
-        files if files.is_empty() => {
-            Import::Missing(format!("{} has no Go source", repository.files.show(&folder)))
-        }
-        files => Import::Unit(files),
+    let unit = package(repository, &folder);
+    if unit.files.is_empty() && unit.unread.is_empty() {
+        return Import::Missing(format!("{} has no Go source", repository.files.show(&folder)));
+    }
+    Import::Unit(unit)
+}
+
+/// A file that is built into its folder's package.
+struct GoFile {
+    path: Utf8PathBuf,
+    /// Of a file that is refused, as much as can be had.
+    text: Source,
+    loaded: Result<Arc<ModuleFile>, Unreadable>,
+}
+
+impl GoFile {
+    fn at(repository: &Repository, path: Utf8PathBuf) -> Self {
+        let loaded = ModuleFile::load(repository, &path);
+        let opening = || repository.files.opening(&path).unwrap_or_default();
+        let text = match &loaded {
+            Ok(file) => file.source.clone(),
+            Err(_) => repository
+                .read(&path)
+                .unwrap_or_else(|| Source::in_memory(path.as_str(), &opening())),
+        };
+        Self { path, text, loaded }
+    }
+
+    fn has_line(&self, start: &str) -> bool {
+        self.text.text().lines().any(|line| line.starts_with(start))
     }
 }
 
-fn sources(repository: &Repository, folder: &Utf8Path) -> impl Iterator<Item = ModuleFile> {
+fn sources(repository: &Repository, folder: &Utf8Path) -> impl Iterator<Item = GoFile> {
     let is_built = |name: &&String| {
         name.ends_with(".go")
             && !name.starts_with(['.', '_'])
@@ -131,12 +156,24 @@ fn sources(repository: &Repository, folder: &Utf8Path) -> impl Iterator<Item = M
     };
     let paths: Vec<_> =
         repository.names_in(folder).iter().filter(is_built).map(|name| folder.join(name)).collect();
-    let files = paths.into_iter().filter_map(|path| ModuleFile::load(repository, &path).ok());
-    files.filter(|file| meets_constraint(file.source.text())).map(|file| ModuleFile::clone(&file))
+    let files = paths.into_iter().map(|path| GoFile::at(repository, path));
+    // A folder's name may end in `.go` too.
+    files
+        .filter(|file| file.loaded.is_ok() || !repository.is_folder(&file.path))
+        .filter(|file| meets_constraint(file.text.text()))
 }
 
-fn package(repository: &Repository, folder: &Utf8Path) -> Arc<[ModuleFile]> {
-    repository.known.go_packages.get(folder, || sources(repository, folder).collect())
+fn package(repository: &Repository, folder: &Utf8Path) -> Arc<Unit> {
+    repository.known.go_packages.get(folder, || {
+        let mut unit = Unit::default();
+        for file in sources(repository, folder) {
+            match file.loaded {
+                Ok(file) => unit.files.push(ModuleFile::clone(&file)),
+                Err(unreadable) => unit.unread.push(unreadable.reason),
+            }
+        }
+        Arc::new(unit)
+    })
 }
 
 /// Whether a file's `//go:build` line holds. Brackets are passed over.
@@ -154,20 +191,31 @@ fn meets_constraint(text: &str) -> bool {
     constraint.split("||").any(|all| all.split("&&").all(holds))
 }
 
+/// The file that has `main`, or else a refused one that may have it.
+fn main_file(repository: &Repository, folder: &Utf8Path) -> Option<GoFile> {
+    let (mut is_program, mut refused) = (false, None);
+    for file in sources(repository, folder) {
+        if file.has_line("package main") {
+            is_program = true;
+        } else if file.has_line("package ") {
+            return None;
+        }
+        if is_program && file.has_line("func main(") {
+            return Some(file);
+        }
+        refused = refused.or(file.loaded.is_err().then_some(file));
+    }
+    refused.filter(|file| is_program || file.path.ends_with("main.go"))
+}
+
 fn programs_in(repository: &Repository, folder: &Utf8Path) -> Vec<Executable> {
-    let has_line = |file: &ModuleFile, start: &str| {
-        file.source.text().lines().any(|line| line.starts_with(start))
-    };
-    let main = sources(repository, folder)
-        .take_while(|it| has_line(it, "package main"))
-        .find(|it| has_line(it, "func main("));
     // A CDK app builds the functions, and is not one.
-    let main = main.filter(|it| !it.source.text().contains("aws-cdk-go"));
+    let main = main_file(repository, folder).filter(|it| !it.text.text().contains("aws-cdk-go"));
     let own = folder.iter().rev().find(|name| !matches!(*name, "main" | "cmd" | "src" | "lambda"));
-    let program = |file: ModuleFile| Executable {
+    let program = |file: GoFile| Executable {
         names: own.into_iter().map(str::to_owned).collect(),
         folder: folder.to_owned(),
-        file: file.source.path().to_owned(),
+        file: file.path,
     };
     main.map(program).into_iter().collect()
 }
@@ -180,6 +228,6 @@ fn worker_file(
 ) -> Option<Utf8PathBuf> {
     let package = path.drain(..path.len().checked_sub(1)?).collect::<Vec<_>>().join("/");
     let folder = code.join(package);
-    let mut files = sources(repository, &folder).chain(sources(repository, code));
-    Some(files.next()?.source.path().to_owned())
+    let any_file = |folder| sources(repository, folder).min_by_key(|file| file.loaded.is_err());
+    Some(any_file(&folder).or_else(|| any_file(code))?.path)
 }

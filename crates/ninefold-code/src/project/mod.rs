@@ -54,14 +54,21 @@ use self::versions::Shipment;
 #[derive(Clone, Debug)]
 pub(crate) enum Import {
     Module(ModuleFile),
-    /// Files that share their names, as those of a Go package do.
-    Unit(Arc<[ModuleFile]>),
+    Unit(Arc<Unit>),
     /// A Python folder with no `__init__.py`.
     Namespace,
     /// A third party's package, the standard library or a file that is not code. It is never parsed.
     Package,
     /// The project's own module, which can't be read. The text says why, as a clause.
     Missing(String),
+}
+
+/// Files that share their names, as those of a Go package do.
+#[derive(Debug, Default)]
+pub(crate) struct Unit {
+    pub files: Vec<ModuleFile>,
+    /// Why each of its other files can't be read, as a clause.
+    pub unread: Vec<String>,
 }
 
 /// Why code can't be read, in the words of a `Gap`.

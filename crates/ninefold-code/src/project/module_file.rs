@@ -87,10 +87,7 @@ impl ModuleFile {
     pub(super) fn load(repository: &Repository, path: &Utf8Path) -> Result<Arc<Self>, Unreadable> {
         repository.known.modules.get(path, || {
             let shown = || repository.files.show(path);
-            let source = repository
-                .files
-                .read(path)
-                .map_err(|error| format!("{} can't be read, as {error}", shown()))?;
+            let source = repository.read_code(path)?;
             let is_json = path.extension() == Some("json");
             let file = if is_json {
                 Self::from_json(&source)

@@ -10,7 +10,7 @@ use super::handler::{Candidates, Query};
 use super::python_imports::SearchFolder;
 use super::toml_tree::parse_toml;
 use super::tsconfig::TsConfig;
-use super::{Cache, GoModule, Layout, ModuleFile, Unreadable, Workspace};
+use super::{Cache, GoModule, Layout, ModuleFile, Unit, Unreadable, Workspace};
 use crate::project::versions;
 
 /// Reads each file and folder once. Paths are absolute and normalized.
@@ -34,7 +34,7 @@ pub(crate) struct Known {
     pub(super) pip_installed: Cache<Arc<[String]>>,
     pub(super) executables: Cache<Arc<[Executable]>>,
     pub(super) go_modules: Cache<Option<Arc<GoModule>>>,
-    pub(super) go_packages: Cache<Arc<[ModuleFile]>>,
+    pub(super) go_packages: Cache<Arc<Unit>>,
     pub(super) managed: super::managed::Known,
     pub versions: versions::Known,
 }
@@ -85,6 +85,12 @@ impl<'a> Repository<'a> {
     /// A file's text, which is not kept.
     pub(crate) fn read(&self, path: &Utf8Path) -> Option<Source> {
         self.is_file(path).then(|| self.files.read(path).ok())?
+    }
+
+    /// The text of a file of code, which is not kept, or why it can't be read.
+    pub(super) fn read_code(&self, path: &Utf8Path) -> Result<Source, String> {
+        let source = self.files.read(path);
+        source.map_err(|error| format!("{} can't be read, as {error}", self.files.show(path)))
     }
 
     /// A JSON, YAML or TOML file. `None` if it is missing or broken.

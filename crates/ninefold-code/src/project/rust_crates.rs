@@ -152,10 +152,13 @@ fn worker_file(
 ) -> Option<Utf8PathBuf> {
     let manifest = CargoManifest::at(repository, code)?;
     let roots = [code.join("src/main.rs"), manifest.library()];
-    let declares = |file: &Utf8PathBuf| {
+    let declares = |file: &&Utf8PathBuf| {
         let (keyword, first) =
             (if path.len() > 1 { "mod" } else { "fn" }, path.first().unwrap_or(&""));
         repository.read(file).is_some_and(|it| it.text().contains(&format!("{keyword} {first}")))
     };
-    roots.into_iter().find(declares)
+    // Opening one that can't be read gives the cause.
+    let is_refused =
+        |file: &&Utf8PathBuf| repository.is_file(file) && repository.read(file).is_none();
+    roots.iter().find(declares).or_else(|| roots.iter().find(is_refused)).cloned()
 }

@@ -8,3 +8,4 @@ mod handlers;
 mod long_handlers;
 mod mutation;
 mod program;
+mod refused_files;

@@ -15,6 +15,9 @@ const STARTED: &str = "%handler";
 const PROXY: &str = "web application";
 
 pub(super) fn start(m: &mut Machine<'_>, module: Value, at: At) -> Flow {
+    if let Some(sources) = m.sources() {
+        m.note_unread(&sources.unread(), at);
+    }
     let export = &m.project.export;
     let names: Vec<_> = export.iter().map(String::as_str).collect();
     match names[..] {

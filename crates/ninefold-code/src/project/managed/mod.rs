@@ -68,6 +68,8 @@ struct Search<'s> {
     language: Language,
     root: Utf8PathBuf,
     modules: Vec<(Utf8PathBuf, Arc<Module>)>,
+    /// Why a file that may have the handler can't be read.
+    unread: Option<String>,
 }
 
 impl<'s> Search<'s> {
@@ -93,13 +95,16 @@ impl<'s> Search<'s> {
         }
         let folders = modules_below(repository, root, language);
         let modules = folders.iter().map(|it| (it.clone(), Module::at(repository, it, language)));
-        let modules: Vec<_> = modules.filter(|(_, module)| !module.files.is_empty()).collect();
-        (!modules.is_empty()).then(|| Self {
+        let mut modules: Vec<_> = modules.collect();
+        let unread = modules.iter().find_map(|(_, module)| module.unread.first().cloned());
+        modules.retain(|(_, module)| !module.files.is_empty());
+        (!modules.is_empty() || unread.is_some()).then(|| Self {
             repository,
             program,
             language,
             root: (*root).to_owned(),
             modules,
+            unread,
         })
     }
 
@@ -162,7 +167,10 @@ impl<'s> Search<'s> {
         );
         let (home, path) = match &found[..] {
             [only] => only,
-            [] => return Err(format!("{shown} has no source for its handler, `{name}`").into()),
+            [] => {
+                let absence = || format!("{shown} has no source for its handler, `{name}`");
+                return Err(self.unread.clone().unwrap_or_else(absence).into());
+            }
             _ => {
                 return Err(
                     format!("several projects in {shown} have its handler, `{name}`").into()

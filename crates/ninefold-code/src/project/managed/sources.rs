@@ -28,6 +28,8 @@ type Index = HashMap<String, Vec<(usize, usize)>>;
 #[derive(Default)]
 pub(super) struct Module {
     pub files: Vec<Outline>,
+    /// Why each of its other files can't be read, as a clause.
+    pub unread: Vec<String>,
     /// The file and the position in it of each type, by its name and by those of its extension methods.
     by_name: Index,
     /// The same, by the names of its bases.
@@ -55,8 +57,11 @@ impl Module {
                 let names = repository.names_in(inner);
                 let paths = names.iter().filter(|_| is_own).map(|name| inner.join(name));
                 for path in paths.filter(|path| Language::of(path) == Some(language)) {
-                    module
-                        .add(repository.read(&path).map(|source| Outline::of(path, source.text())));
+                    match repository.read_code(&path) {
+                        Ok(source) => module.add(Outline::of(path, source.text())),
+                        Err(_) if repository.is_folder(&path) => {}
+                        Err(cause) => module.unread.push(cause),
+                    }
                 }
                 is_own
             });
@@ -64,8 +69,7 @@ impl Module {
         })
     }
 
-    fn add(&mut self, file: Option<Outline>) {
-        let Some(file) = file else { return };
+    fn add(&mut self, file: Outline) {
         for (position, declaration) in file.types.iter().enumerate() {
             let place = (self.files.len(), position);
             let add = |index: &mut Index, name: &String| {
@@ -162,6 +166,11 @@ impl Sources {
     pub(crate) fn with_extension(&self, method: &str) -> Vec<Declared<'_>> {
         let named = self.modules.iter().flat_map(|it| it.with_name(method));
         named.filter(|it| it.declaration.name != method).collect()
+    }
+
+    /// Why files can't be read. Any of them may declare a type that the function uses.
+    pub(crate) fn unread(&self) -> Vec<String> {
+        self.modules.iter().flat_map(|it| &it.unread).cloned().collect()
     }
 
     pub(crate) fn global_usings(&self) -> impl Iterator<Item = &str> {

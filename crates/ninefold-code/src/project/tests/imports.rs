@@ -8,7 +8,7 @@ fn check(sample: &Sample, expected: &[(&str, &str)]) {
     for &(specifier, meaning) in expected {
         let found = match project.import(&project.entry, specifier) {
             Import::Module(file) => file.source.shown_as().to_owned(),
-            Import::Unit(files) => format!("{} files", files.len()),
+            Import::Unit(unit) => format!("{} files", unit.files.len()),
             Import::Namespace => "namespace".to_owned(),
             Import::Package => "package".to_owned(),
             Import::Missing(_) => "missing".to_owned(),
