@@ -21,16 +21,16 @@ mod scripts;
 mod sent;
 mod settings;
 mod structs;
+mod values;
 
 pub(crate) use aws::item_of;
-pub(crate) use language::{
-    Outcome, between, call_method, error_classes, is_error_class, names_class,
-};
+pub(crate) use language::{Outcome, between, call_method, names_class};
 pub(crate) use packages::{bundled_name, is_star_export};
 pub(crate) use provenance::member_lineage;
 pub(crate) use retry::{combine, iterate_attempts};
 pub(crate) use rust::implied_member;
 pub(crate) use sent::merge_parameter;
+pub(crate) use values::errors::{error_classes, is_error_class};
 
 use self::provenance::Outside;
 use crate::machine::{

@@ -6,6 +6,9 @@ use ninefold_model::{Backoff, Count, Valued, Wrapper, WrapperKind};
 
 use crate::machine::{ASSUMED_ATTEMPTS, Arguments, At, Jump, Machine, Made, Marks, Value, seconds};
 
+/// The keyword under which a wrapped function is handed settings that replace its own.
+pub(super) const CHANGES: &str = "%changed settings";
+
 #[derive(Clone)]
 pub(super) struct Settings {
     /// Objects of options. The first that has a setting wins.
@@ -200,4 +203,19 @@ impl Settings {
             Some(read(cap)?).filter(|cap| cap.is_finite()).map(|cap| seconds(cap / per_second));
         Some(Backoff::exponential(seconds(read(first)? / per_second), read(factor)?).with_cap(cap))
     }
+}
+
+/// tenacity's `function.retry_with(...)`.
+pub(super) fn with_changes(
+    m: &mut Machine<'_>,
+    function: Value,
+    changes: &Arguments,
+    at: At,
+) -> Value {
+    let fields = changes.keywords.iter().map(|(name, value)| (&**name, value.clone()));
+    let changes = m.heap.record(fields, changes.open).written_at(at);
+    Value::native(move |m, mut arguments, at| {
+        arguments.keywords.push((CHANGES.into(), changes.clone()));
+        m.call(&function, arguments, at)
+    })
 }

@@ -2,9 +2,8 @@
 
 use std::mem::{discriminant, replace};
 
+use super::events::Event;
 use super::heap::Changes;
-use super::rounds::Event;
-use super::shortcuts::Stop;
 use super::{At, Dialect, Flow, Here, Jump, Key, Machine, Marks, Source, Value};
 use crate::ir::Node;
 
@@ -286,7 +285,11 @@ impl<'a> Machine<'a> {
         self.aside_along(route, run)
     }
 
-    fn aside_along(&mut self, route: Vec<Turn>, run: impl FnOnce(&mut Self) -> Flow) -> bool {
+    pub(super) fn aside_along(
+        &mut self,
+        route: Vec<Turn>,
+        run: impl FnOnce(&mut Self) -> Flow,
+    ) -> bool {
         let outer_route = replace(&mut self.paths.route, route);
         let (pending, detour, here): (_, _, Here) =
             (self.paths.pending.len(), self.paths.detour.take(), self.here);
@@ -310,30 +313,6 @@ impl<'a> Machine<'a> {
         if main.is_err() && self.trial.is_none() {
             self.paths.detour = Some([self.paths.route.as_slice(), &[turn]].concat());
         }
-    }
-
-    pub(super) fn block(&mut self, statements: &[Node]) -> Flow {
-        let (visit, first) = match self.enter_block() {
-            (visit, Stop::Before(first)) => (visit, first),
-            (_, Stop::End(flow)) => return flow,
-        };
-        let mut flow = Ok(Value::null());
-        for (index, statement) in statements.iter().enumerate().skip(first) {
-            self.offer_shortcut(&visit, || Stop::Before(index));
-            self.pass_milestone()?;
-            flow = self.eval(statement);
-            let detour = self.paths.detour.take();
-            if let (Err(_), Some(route)) = (&flow, detour) {
-                let rest = &statements[index + 1..];
-                let goes_on = self.aside_along(route.clone(), |machine| machine.block(rest));
-                self.paths.detour = goes_on.then_some(route);
-            }
-            if flow.is_err() {
-                break;
-            }
-        }
-        self.offer_shortcut(&visit, || Stop::End(flow.clone()));
-        flow
     }
 }
 

@@ -4,21 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::pages::Pages;
-use super::{Lineage, Marks, Value};
+use super::{Lineage, Marks, ObjectId, Value};
 use crate::ir::Name;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ObjectId(u32);
-
-impl ObjectId {
-    pub(crate) const ENVIRONMENT: Self = Self(0);
-    /// What the code has set on packages themselves, such as `AWS.config`.
-    pub(crate) const PACKAGE_STATE: Self = Self(1);
-    /// The functions registered with any router.
-    pub(crate) const ROUTES: Self = Self(2);
-    /// What the modules that are loading have put off.
-    pub(super) const PUT_OFF: Self = Self(3);
-}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Shape {

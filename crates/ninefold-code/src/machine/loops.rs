@@ -2,7 +2,8 @@
 
 use super::branches::Turn;
 use super::conditions::part_ways;
-use super::rounds::{Ending, Event, Rounds};
+use super::events::Event;
+use super::rounds::{Ending, Rounds};
 use super::survey::OnSuccess;
 use super::{At, CallSet, Flow, Jump, Key, Kind, Machine, Marks, Shape, Value};
 use crate::ir::{Head, Loop, Name, Node};

@@ -1,6 +1,6 @@
 //! Arithmetic, comparison and the joining of text.
 
-use super::rounds::Event;
+use super::events::Event;
 use super::{At, Kind, Machine, Marks, Object, RUN_TIME_PART, Shape, Value};
 use crate::ir::Operator;
 use crate::library;

@@ -5,20 +5,10 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use ninefold_model::{Client, Symptom, Wrapper};
 
-use super::rounds::Event;
+use super::events::Event;
 use super::second_tries::FailedCall;
 use super::trail::{Milestone, Trail};
-use super::{Arguments, At, Found, Key, Machine, Value};
-
-/// How the call under trial fails.
-#[derive(Clone, Copy)]
-pub(crate) struct Fault {
-    pub symptom: Symptom,
-    /// The service's error code, where the symptom has one.
-    pub code: &'static str,
-    /// The request is at fault, as with status 400. The symptom is then [`Symptom::Error`].
-    pub is_refusal: bool,
-}
+use super::{Arguments, At, Fault, Found, Key, Machine, Repeater, Value};
 
 #[derive(Clone)]
 pub(crate) struct Trial {
@@ -50,16 +40,6 @@ pub(crate) struct Trial {
     pub has_consequence: bool,
     /// Whether the handler returns something that it would not if nothing had failed.
     pub changes_result: bool,
-}
-
-/// A wrapper that the failing call was found inside.
-#[derive(Clone)]
-pub(crate) struct Repeater {
-    pub key: Key,
-    /// Larger for wrappers that are nearer the call.
-    pub depth: usize,
-    pub wrapper: Wrapper,
-    pub retries: bool,
 }
 
 impl Trial {
@@ -187,21 +167,6 @@ impl Machine<'_> {
         let repeater = Repeater { key: self.key(at), depth: self.depth, wrapper, retries };
         if let Some(trial) = &mut self.trial {
             repeater.add_to(&mut trial.repeaters);
-        }
-    }
-}
-
-impl Repeater {
-    /// Adds to a list in which each wrapper stands once, with the most attempts seen of it.
-    pub(crate) fn add_to(self, list: &mut Vec<Self>) {
-        let Some(known) = list.iter_mut().find(|known| known.key == self.key) else {
-            return list.push(self);
-        };
-        let rank = |it: &Self| (it.retries, it.wrapper.attempts.value);
-        if rank(&self) > rank(known) {
-            let retries_on = known.wrapper.retries_on;
-            known.wrapper = Wrapper { retries_on, ..self.wrapper };
-            known.retries = self.retries;
         }
     }
 }

@@ -4,16 +4,8 @@ use std::ops::BitOr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Arguments, Chain, Flow, Lineage, Machine, ObjectId};
+use super::{Arguments, At, Chain, Flow, Lineage, Machine, ObjectId, Source};
 use crate::ir::{Function, Name};
-
-/// A byte range of one of the machine's files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct At {
-    pub file: u32,
-    pub start: u32,
-    pub end: u32,
-}
 
 #[derive(Clone)]
 pub(crate) struct Value {
@@ -101,6 +93,28 @@ impl Marks {
     /// The marks of something that is only chosen by a value, or is a verdict on it.
     pub(crate) fn blurred(self) -> Self {
         Self { lineage: self.lineage.blurred(), ..self }
+    }
+}
+
+impl Lineage {
+    /// The lineage of a value that is one of two. It is fresh only if both are.
+    pub(super) fn either(a: &Value, b: &Value) -> Self {
+        let (first, second) = (a.marks.lineage, b.marks.lineage);
+        if first == second {
+            return first;
+        }
+        let says_nothing = |value: &Value| {
+            let lineage = value.marks.lineage;
+            value.is_null() || (lineage.is_filler && lineage.source == Source::Unmarked)
+        };
+        let is_one = says_nothing(a) || says_nothing(b);
+        let bucket =
+            if is_one { first.bucket.max(second.bucket) } else { first.bucket.min(second.bucket) };
+        let both = Self { is_filler: false, bucket, ..first | second };
+        match (is_one, first.draw.is_some() == second.draw.is_some()) {
+            (false, false) => both.blurred(),
+            _ => both,
+        }
     }
 }
 

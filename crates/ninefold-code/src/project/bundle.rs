@@ -8,8 +8,8 @@ use std::ops::Range;
 use camino::Utf8Path;
 use memchr::memmem;
 
+use super::Language;
 use super::node_package::split_specifier;
-use super::{Language, ModuleFile};
 
 /// Less than any bundle that holds a client of either SDK.
 const SMALLEST_SDK_BYTES: usize = 50_000;
@@ -39,26 +39,19 @@ pub(super) fn vendored(text: &str) -> Vec<Vendored> {
     headers.iter().enumerate().filter_map(section).collect()
 }
 
-/// Whether esbuild wrote this file, and so has already taken in all the packages that it will.
-pub(super) fn is_bundle(file: &ModuleFile) -> bool {
-    let text = file.source.text();
+/// Whether JavaScript has the marks of esbuild's output.
+pub(super) fn is_output(text: &str) -> bool {
     let has = |marker: &str| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
     // Bundling turns each top-level `const` into a `var`.
     let ends_as_a_module =
         || ["\nexport {\n  ", "\nexport {\r\n  "].into_iter().any(has) && !has("\nconst ");
-    !file.vendored.is_empty()
-        || (file.language == Language::JavaScript
-            && headers(text).next().is_some()
-            && (has("\nvar __toCommonJS = ") || ends_as_a_module()))
+    headers(text).next().is_some() && (has("\nvar __toCommonJS = ") || ends_as_a_module())
 }
 
-/// Whether the file holds an SDK that can't be told from the code round it. Reading it would find
-/// no calls, and so report that nothing is retried.
-pub(super) fn hides_sdk(file: &ModuleFile) -> bool {
-    let text = file.source.text().as_bytes();
-    file.vendored.is_empty()
-        && text.len() >= SMALLEST_SDK_BYTES
-        && SDK_MARKERS.iter().any(|marker| memmem::find(text, marker.as_bytes()).is_some())
+/// Whether JavaScript has a copy of either SDK in it.
+pub(super) fn holds_sdk(text: &str) -> bool {
+    let has = |marker: &str| memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
+    text.len() >= SMALLEST_SDK_BYTES && SDK_MARKERS.into_iter().any(has)
 }
 
 /// Where each input file starts, and its path.

@@ -6,8 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_model::{Function, Host};
 use ninefold_syntax::normalize;
 
-use super::handler::{Handler, is_archive};
-use super::{Layout, ModuleFile, Repository, Unreadable, unbuilt};
+use super::handler::Handler;
+use super::layout::{is_archive, is_build_output};
+use super::{Cache, Layout, ModuleFile, Repository, Unreadable};
 
 /// What the search needs to know of a language.
 pub(super) struct Toolchain {
@@ -35,6 +36,11 @@ const COMMON: [&str; 11] =
     ["", "bin", "bootstrap", "build", "cmd", "dist", "lambda", "main", "out", "src", "target"];
 const DEEPEST: usize = 10;
 const MOST_RULES: usize = 8;
+
+#[derive(Default)]
+struct Known {
+    executables: Cache<Arc<[Executable]>>,
+}
 
 impl Toolchain {
     pub(super) fn find(
@@ -120,7 +126,7 @@ impl Toolchain {
             .chain(ends)
             .chain([function.identity.name.as_str()]);
         let is_built_here = !repository.is_folder(code)
-            || unbuilt::is_build_output(code)
+            || is_build_output(code)
             || all.iter().all(|it| it.file.starts_with(code));
         let found = recipe.iter().find_map(by_path).or_else(|| names.find_map(by_name));
         let sole = || {
@@ -173,12 +179,12 @@ impl Toolchain {
         let folders = || repository.files.ancestors(code).filter(|it| repository.is_folder(it));
         let is_output = |it: &&Utf8Path| {
             it.iter().rev().take(3).any(|name| ["bin", "target"].contains(&name))
-                || unbuilt::is_build_output(it)
+                || is_build_output(it)
         };
         let root = folders()
             .find(|it| repository.is_file(&it.join(self.manifest)))
             .or_else(|| folders().find(|it| !is_output(it)))?;
-        Some(repository.known.executables.get(&root.join(self.manifest), || {
+        Some(repository.known::<Known>().executables.get(&root.join(self.manifest), || {
             let (mut found, mut pending) = (Vec::new(), vec![(root.to_owned(), 0)]);
             while let Some((folder, depth)) = pending.pop() {
                 let programs = (self.programs_in)(repository, &folder).into_iter();

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Source, Span, normalize};
 
 use super::executables::{Executable, Toolchain};
-use super::{Import, ModuleFile, Repository, Unit, Unreadable};
+use super::{Cache, Import, ModuleFile, Repository, Unit, Unreadable};
 
 pub(super) static TOOLCHAIN: Toolchain =
     Toolchain { language: "Go", manifest: "go.mod", programs_in, worker_file };
@@ -22,6 +22,12 @@ pub(crate) struct GoModule {
     directives: Vec<(Vec<String>, Span)>,
 }
 
+#[derive(Default)]
+struct Known {
+    go_modules: Cache<Option<Arc<GoModule>>>,
+    go_packages: Cache<Arc<Unit>>,
+}
+
 impl GoModule {
     /// The nearest file of a name at or above a folder.
     pub(crate) fn nearest(
@@ -35,7 +41,7 @@ impl GoModule {
             .map(|it| it.join(name))
             .find(|it| repository.is_file(it))?;
         repository
-            .known
+            .known::<Known>()
             .go_modules
             .get(&path, || Some(Arc::new(Self::parse(&repository.read(&path)?, path.parent()?))))
     }
@@ -164,7 +170,7 @@ fn sources(repository: &Repository, folder: &Utf8Path) -> impl Iterator<Item = G
 }
 
 fn package(repository: &Repository, folder: &Utf8Path) -> Arc<Unit> {
-    repository.known.go_packages.get(folder, || {
+    repository.known::<Known>().go_packages.get(folder, || {
         let mut unit = Unit::default();
         for file in sources(repository, folder) {
             match file.loaded {

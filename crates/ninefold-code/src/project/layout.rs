@@ -7,6 +7,9 @@ use ninefold_syntax::normalize;
 use super::Repository;
 use super::pattern::capture;
 
+pub(super) const OUTPUT_FOLDERS: [&str; 9] =
+    ["dist", "build", "built", "out", "bundle", ".build", ".dist", ".esbuild", ".webpack"];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     /// What becomes `/var/task`. Inline code has none.
@@ -123,6 +126,14 @@ impl Layout {
 
 pub(super) fn is_cdk_asset(path: &Utf8Path) -> bool {
     path.file_name().is_some_and(|name| name.starts_with("asset."))
+}
+
+pub(super) fn is_build_output(path: &Utf8Path) -> bool {
+    path.iter().rev().take(3).any(|name| OUTPUT_FOLDERS.contains(&name))
+}
+
+pub(super) fn is_archive(path: &Utf8Path) -> bool {
+    matches!(path.extension(), Some("zip" | "jar"))
 }
 
 fn python_version(runtime: &str) -> Option<Version> {

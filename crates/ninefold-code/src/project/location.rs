@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use ninefold_model::{Code, Function};
 use ninefold_syntax::Files;
 
-use super::{Layout, Repository, handler};
+use super::{Layout, Repository, handler_search};
 use crate::project::versions;
 
 #[derive(Debug)]
@@ -24,7 +24,7 @@ pub struct Location {
 impl Location {
     pub fn of(function: &Function, files: &Files) -> Self {
         let repository = Repository::new(files);
-        let (layout, handler) = match handler::find(&repository, function) {
+        let (layout, handler) = match handler_search::find(&repository, function) {
             Ok(found) => (found.layout, Ok((found.file.source.path().to_owned(), found.export))),
             Err(unreadable) => {
                 let root = match &function.program.code {

@@ -1,15 +1,19 @@
 //! Where a function's code is: its handler's file, the file behind each import, and the releases
 //! of the packages that it ships.
 
+mod build_files;
 mod bundle;
 mod cache;
 mod executables;
 mod go_packages;
 mod handler;
+mod handler_search;
+mod language;
 mod layout;
 mod location;
 mod managed;
 mod module_file;
+mod node_files;
 mod node_imports;
 mod node_package;
 mod pattern;
@@ -25,6 +29,7 @@ mod toml_tree;
 mod tsconfig;
 mod unbuilt;
 mod versions;
+mod xml;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -36,13 +41,13 @@ use self::bundle::Vendored;
 pub(crate) use self::cache::Cache;
 use self::go_packages::GoModule;
 pub(crate) use self::go_packages::is_major_version;
+pub(crate) use self::language::{Dialect, Language};
 use self::layout::{Layout, Packaging};
 pub use self::location::Location;
 pub(crate) use self::managed::{
     CONTROLLERS, Declaration, Declared, FACTORIES, FUNCTION_BEAN, PROGRAM, Sources,
 };
-use self::managed::{manifest_in, projects_used};
-pub(crate) use self::module_file::{Dialect, Language, ModuleFile};
+pub(crate) use self::module_file::ModuleFile;
 use self::node_package::{NodePackage, Workspace};
 use self::pattern::expand_globs;
 use self::repository::Repository;
@@ -105,13 +110,14 @@ impl<'a> Projects<'a> {
 
     /// Finds the handler's file, or says why the function's code can't be read.
     pub(crate) fn open(&self, function: &Function) -> Result<Project<'a>, Gap> {
-        let handler = handler::find(&self.repository, function).map_err(|unreadable| Gap {
-            kind: GapKind::Code,
-            subject: function.identity.label().to_owned(),
-            reason: unreadable.reason,
-            remedy: unreadable.remedy.map(str::to_owned),
-            span: function.identity.span.clone(),
-        })?;
+        let handler =
+            handler_search::find(&self.repository, function).map_err(|unreadable| Gap {
+                kind: GapKind::Code,
+                subject: function.identity.label().to_owned(),
+                reason: unreadable.reason,
+                remedy: unreadable.remedy.map(str::to_owned),
+                span: function.identity.span.clone(),
+            })?;
         Ok(Project {
             entry: handler.file,
             export: handler.export.split('.').map(str::to_owned).collect(),

@@ -5,65 +5,11 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use ninefold_syntax::Source;
 
-use super::{Import, Repository, Unreadable, Vendored, bundle};
+use super::{Cache, Import, Language, Repository, Unreadable, Vendored, bundle};
 
 /// A syntax tree takes over a hundred times the memory of its text.
 const MOST_OWN_MIB: usize = 4;
 const UNMINIFY: &str = "build it with esbuild, without minifying";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Language {
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Ruby,
-    Java,
-    CSharp,
-    Go,
-    Rust,
-}
-
-/// The few ways in which the shared form means different things in different languages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    Python,
-    JavaScript,
-    Ruby,
-    Java,
-    CSharp,
-    Go,
-    Rust,
-}
-
-impl Language {
-    pub(crate) fn dialect(self) -> Dialect {
-        match self {
-            Self::Python => Dialect::Python,
-            Self::Ruby => Dialect::Ruby,
-            Self::Java => Dialect::Java,
-            Self::CSharp => Dialect::CSharp,
-            Self::Go => Dialect::Go,
-            Self::Rust => Dialect::Rust,
-            Self::JavaScript | Self::TypeScript | Self::Tsx => Dialect::JavaScript,
-        }
-    }
-
-    pub(super) fn of(path: &Utf8Path) -> Option<Self> {
-        match path.extension()? {
-            "py" => Some(Self::Python),
-            "rb" => Some(Self::Ruby),
-            "js" | "mjs" | "cjs" | "jsx" => Some(Self::JavaScript),
-            "ts" | "mts" | "cts" => Some(Self::TypeScript),
-            "tsx" => Some(Self::Tsx),
-            "java" => Some(Self::Java),
-            "cs" => Some(Self::CSharp),
-            "go" => Some(Self::Go),
-            "rs" => Some(Self::Rust),
-            _ => None,
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct ModuleFile {
@@ -72,6 +18,11 @@ pub(crate) struct ModuleFile {
     pub language: Language,
     /// The parts of an esbuild bundle that came from `node_modules`, in order.
     pub vendored: Arc<[Vendored]>,
+}
+
+#[derive(Default)]
+struct Known {
+    modules: Cache<Result<Arc<ModuleFile>, Unreadable>>,
 }
 
 impl ModuleFile {
@@ -85,7 +36,7 @@ impl ModuleFile {
 
     /// Reads a file of code or JSON.
     pub(super) fn load(repository: &Repository, path: &Utf8Path) -> Result<Arc<Self>, Unreadable> {
-        repository.known.modules.get(path, || {
+        repository.known::<Known>().modules.get(path, || {
             let shown = || repository.files.show(path);
             let source = repository.read_code(path)?;
             let is_json = path.extension() == Some("json");
@@ -94,7 +45,7 @@ impl ModuleFile {
             } else {
                 Self::new(source, Language::of(path).unwrap_or(Language::JavaScript))
             };
-            if file.language == Language::JavaScript && !is_json && bundle::hides_sdk(&file) {
+            if file.language == Language::JavaScript && !is_json && file.hides_sdk() {
                 return Err(Unreadable {
                     reason: format!(
                         "{} is a bundle in which the SDK can't be told from the rest",
@@ -125,6 +76,18 @@ impl ModuleFile {
 
     pub(crate) fn folder(&self) -> Option<&Utf8Path> {
         self.source.path().parent()
+    }
+
+    /// Whether esbuild wrote it, and so has already taken in all the packages that it will.
+    pub(super) fn is_bundle(&self) -> bool {
+        !self.vendored.is_empty()
+            || (self.language == Language::JavaScript && bundle::is_output(self.source.text()))
+    }
+
+    /// Whether it holds an SDK that can't be told from the code round it. Reading it would find no
+    /// calls, and so report that nothing is retried.
+    fn hides_sdk(&self) -> bool {
+        self.vendored.is_empty() && bundle::holds_sdk(self.source.text())
     }
 
     /// How much of it would be parsed.

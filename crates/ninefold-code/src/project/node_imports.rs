@@ -3,14 +3,10 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::normalize;
 
+use super::node_files::{Prefer, module_at};
 use super::node_package::split_specifier;
 use super::tsconfig::TsConfig;
-use super::{
-    Dialect, Import, Language, Layout, ModuleFile, NodePackage, Packaging, Repository, unbuilt,
-};
-
-const SOURCE_EXTENSIONS: [&str; 4] = ["ts", "tsx", "mts", "cts"];
-const OUTPUT_EXTENSIONS: [&str; 4] = ["js", "mjs", "cjs", "jsx"];
+use super::{Import, Language, Layout, ModuleFile, NodePackage, Packaging, Repository, unbuilt};
 
 /// Packages that are known by name, and so are never read wherever a copy lies.
 const WELL_KNOWN: [&str; 12] = [
@@ -27,13 +23,6 @@ const WELL_KNOWN: [&str; 12] = [
     "got",
     "p-retry",
 ];
-
-/// Which of `a.ts` and `a.js` is meant where both exist.
-#[derive(Clone, Copy)]
-pub(super) enum Prefer {
-    Source,
-    Output,
-}
 
 /// `folder` and `language` are those of the importing file. Inline code has no folder.
 pub(super) fn resolve(
@@ -66,46 +55,6 @@ pub(super) fn resolve(
 /// A handler that is a package in a layer.
 pub(super) fn in_layers(repository: &Repository, layout: &Layout, module: &str) -> Option<Import> {
     Resolver { repository, layout, prefer: Prefer::Output }.deployed(module)
-}
-
-/// The file that a path means once extensions and `index` are tried.
-pub(super) fn module_at(
-    repository: &Repository,
-    path: &Utf8Path,
-    prefer: Prefer,
-) -> Option<Utf8PathBuf> {
-    let extensions = match prefer {
-        Prefer::Source => [SOURCE_EXTENSIONS, OUTPUT_EXTENSIONS],
-        Prefer::Output => [OUTPUT_EXTENSIONS, SOURCE_EXTENSIONS],
-    };
-    let completed = |stem: &Utf8Path| -> Vec<Utf8PathBuf> {
-        if !repository.has_name_starting(stem) {
-            return Vec::new();
-        }
-        let extensions = extensions.as_flattened().iter().chain(&["json"]);
-        extensions.map(|extension| format!("{stem}.{extension}").into()).collect()
-    };
-    // TypeScript has imports name the file that it will write.
-    let compiled_from: &[&str] = match path.extension() {
-        Some("js" | "jsx") => &["ts", "tsx"],
-        Some("mjs") => &["mts", "ts"],
-        Some("cjs") => &["cts", "ts"],
-        _ => &[],
-    };
-    let mut exact: Vec<_> = compiled_from.iter().map(|it| path.with_extension(it)).collect();
-    if is_module(path) {
-        let place = if matches!(prefer, Prefer::Source) { exact.len() } else { 0 };
-        exact.insert(place, path.to_owned());
-    }
-    let first_file = |paths: Vec<Utf8PathBuf>| paths.into_iter().find(|it| repository.is_file(it));
-    first_file(exact)
-        .or_else(|| first_file(completed(path)))
-        .or_else(|| first_file(completed(&path.join("index"))))
-}
-
-fn is_module(path: &Utf8Path) -> bool {
-    Language::of(path).is_some_and(|language| language.dialect() == Dialect::JavaScript)
-        || path.extension() == Some("json")
 }
 
 fn is_well_known(specifier: &str) -> bool {

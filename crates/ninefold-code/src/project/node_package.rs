@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use ninefold_syntax::{Entry, Node, normalize};
 
 use super::pattern::best_match;
-use super::{Repository, expand_globs};
+use super::{Cache, Repository, expand_globs};
 
 /// Conditions of `exports` that never lead to what Node runs.
 const OTHER_PLATFORMS: [&str; 6] = ["types", "browser", "react-native", "deno", "bun", "workerd"];
@@ -132,11 +132,19 @@ pub(crate) struct Workspace {
     by_name: HashMap<String, Utf8PathBuf>,
 }
 
+#[derive(Default)]
+struct Known {
+    workspaces: Cache<Option<Arc<Workspace>>>,
+}
+
 impl Workspace {
     /// The nearest workspace whose root is `folder` or above it.
     pub(crate) fn around(repository: &Repository, folder: &Utf8Path) -> Option<Arc<Self>> {
         repository.files.ancestors(folder).find_map(|root| {
-            repository.known.workspaces.get(root, || Self::read(repository, root).map(Arc::new))
+            repository
+                .known::<Known>()
+                .workspaces
+                .get(root, || Self::read(repository, root).map(Arc::new))
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Import, Layout, ModuleFile, Repository};
+use super::{Cache, Import, Layout, ModuleFile, Repository};
 use crate::project::versions;
 
 /// Packages that are often copied into a code folder without pip's records.
@@ -21,10 +21,16 @@ const STANDARD: &str = "asyncio calendar cmd code collections concurrent copy cs
     types typing urllib uuid xml";
 
 /// A folder on Python's path.
-pub(super) struct SearchFolder {
+struct SearchFolder {
     path: Utf8PathBuf,
     /// The top-level modules that pip installed there.
     installed: Arc<[String]>,
+}
+
+#[derive(Default)]
+struct Known {
+    python_paths: Cache<Arc<[SearchFolder]>, Layout>,
+    pip_installed: Cache<Arc<[String]>>,
 }
 
 /// `folder` is that of the importing file. Inline code has none.
@@ -93,7 +99,7 @@ fn descend(repository: &Repository, mut folders: Vec<Utf8PathBuf>, dotted: &str)
 }
 
 fn search_path(repository: &Repository, layout: &Layout) -> Arc<[SearchFolder]> {
-    repository.known.python_paths.get(layout, || {
+    repository.known::<Known>().python_paths.get(layout, || {
         let mut folders: Vec<_> = layout.root.iter().chain(&layout.python_path).cloned().collect();
         folders.extend(layout.python_layer_folders(repository));
         folders.extend(versions::local_python_folders(repository, layout));
@@ -104,7 +110,7 @@ fn search_path(repository: &Repository, layout: &Layout) -> Arc<[SearchFolder]> 
 }
 
 fn pip_installed(repository: &Repository, folder: &Utf8Path) -> Arc<[String]> {
-    repository.known.pip_installed.get(folder, || {
+    repository.known::<Known>().pip_installed.get(folder, || {
         let names = repository.names_in(folder);
         let records = names.iter().filter(|name| name.ends_with(".dist-info"));
         records.flat_map(|name| modules_of(repository, &folder.join(name))).collect()

@@ -1,52 +1,40 @@
 //! The audited files, with all that has been learnt from them so far.
 
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Files, Node, Source, parse_json_with_comments, parse_yaml};
 
-use super::executables::Executable;
-use super::handler::{Candidates, Query};
-use super::python_imports::SearchFolder;
+use super::Cache;
 use super::toml_tree::parse_toml;
-use super::tsconfig::TsConfig;
-use super::{Cache, GoModule, Layout, ModuleFile, Unit, Unreadable, Workspace};
-use crate::project::versions;
 
 /// Reads each file and folder once. Paths are absolute and normalized.
 pub(crate) struct Repository<'a> {
     pub files: &'a Files,
-    pub known: Known,
-}
-
-#[derive(Default)]
-pub(crate) struct Known {
     /// Keyed by text, which hashes and compares far faster than a path's components.
     listings: Cache<Arc<[String]>, String>,
     is_file: Cache<bool>,
     is_folder: Cache<bool>,
     documents: Cache<Option<Node>>,
-    pub(super) handlers: Cache<Candidates, Query>,
-    pub(super) modules: Cache<Result<Arc<ModuleFile>, Unreadable>>,
-    pub(super) tsconfigs: Cache<Option<Arc<TsConfig>>>,
-    pub(super) workspaces: Cache<Option<Arc<Workspace>>>,
-    pub(super) python_paths: Cache<Arc<[SearchFolder]>, Layout>,
-    pub(super) pip_installed: Cache<Arc<[String]>>,
-    pub(super) executables: Cache<Arc<[Executable]>>,
-    pub(super) go_modules: Cache<Option<Arc<GoModule>>>,
-    pub(super) go_packages: Cache<Arc<Unit>>,
-    pub(super) managed: super::managed::Known,
-    pub versions: versions::Known,
+    known: Cache<Arc<dyn Any + Send + Sync>, TypeId>,
 }
 
 impl<'a> Repository<'a> {
     pub(super) fn new(files: &'a Files) -> Self {
-        Self { files, known: Known::default() }
+        let (listings, is_file, is_folder, documents, known) = Default::default();
+        Self { files, listings, is_file, is_folder, documents, known }
+    }
+
+    /// What a module has learnt from the files, in a type that is the module's own.
+    pub(super) fn known<Known: Any + Default + Send + Sync>(&self) -> Arc<Known> {
+        let known = self.known.get(&TypeId::of::<Known>(), || Arc::new(Known::default()));
+        known.downcast().unwrap_or_default()
     }
 
     /// The names in a folder, sorted.
     pub(crate) fn names_in(&self, folder: &Utf8Path) -> Arc<[String]> {
-        self.known.listings.get(folder.as_str(), || {
+        self.listings.get(folder.as_str(), || {
             let paths = self.files.list(folder);
             paths.iter().filter_map(|path| path.file_name()).map(str::to_owned).collect()
         })
@@ -60,7 +48,7 @@ impl<'a> Repository<'a> {
         self.names_in(Utf8Path::new(folder))
             .binary_search_by(|listed| listed.as_str().cmp(name))
             .is_ok()
-            && self.known.is_file.get(path, || self.files.is_file(path))
+            && self.is_file.get(path, || self.files.is_file(path))
     }
 
     /// Whether the folder of a path holds a name that starts with the path's own.
@@ -74,7 +62,7 @@ impl<'a> Repository<'a> {
     }
 
     pub(crate) fn is_folder(&self, path: &Utf8Path) -> bool {
-        self.known.is_folder.get(path, || self.files.is_folder(path))
+        self.is_folder.get(path, || self.files.is_folder(path))
     }
 
     /// Where a folder in the repository is once links are followed.
@@ -95,7 +83,7 @@ impl<'a> Repository<'a> {
 
     /// A JSON, YAML or TOML file. `None` if it is missing or broken.
     pub(crate) fn document(&self, path: &Utf8Path) -> Option<Node> {
-        self.is_file(path).then(|| self.known.documents.get(path, || self.parse(path)))?
+        self.is_file(path).then(|| self.documents.get(path, || self.parse(path)))?
     }
 
     /// As [`Self::document`], for a file that is too large to keep as a tree.

@@ -4,7 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_model::Function;
 use ninefold_syntax::normalize;
 
-use super::handler::{Handler, is_archive};
+use super::handler::Handler;
+use super::layout::is_archive;
 use super::{Import, Layout, ModuleFile, Repository, Unreadable};
 
 /// Opens a specifier that starts from the requiring file's folder.

@@ -6,9 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::HashSet;
 use ninefold_syntax::{Node, normalize};
 
-use super::Repository;
 use super::node_package::{Workspace, split_specifier};
 use super::pattern::{best_match, expand_glob};
+use super::{Cache, Repository};
 
 /// Far more files than a real chain of `extends` has.
 const MOST_FILES: usize = 64;
@@ -26,6 +26,11 @@ pub(super) struct TsConfig {
     paths: Option<(Node, Utf8PathBuf)>,
 }
 
+#[derive(Default)]
+struct Known {
+    tsconfigs: Cache<Option<Arc<TsConfig>>>,
+}
+
 impl TsConfig {
     /// The configuration that governs the files in `folder`.
     pub(super) fn nearest(repository: &Repository, folder: &Utf8Path) -> Option<Arc<Self>> {
@@ -39,7 +44,7 @@ impl TsConfig {
         if !repository.is_file(path) {
             return None;
         }
-        repository.known.tsconfigs.get(path, || {
+        repository.known::<Known>().tsconfigs.get(path, || {
             let mut config = Self { folder: path.parent()?.to_owned(), ..Self::default() };
             let mut pending = vec![path.to_owned()];
             let mut seen = HashSet::default();

@@ -5,20 +5,14 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::normalize;
 
-use super::handler::{Runtime, Target, is_archive};
-use super::node_imports::{self, Prefer};
+use super::handler::{Runtime, Target};
+use super::layout::{OUTPUT_FOLDERS, is_archive};
+use super::node_files::{self, Prefer};
 use super::tsconfig::TsConfig;
 use super::{Repository, python_imports};
 
-const OUTPUT_FOLDERS: [&str; 9] =
-    ["dist", "build", "built", "out", "bundle", ".build", ".dist", ".esbuild", ".webpack"];
-
 /// A source file, after the folder that stands for the output folder.
 type Origin = (Utf8PathBuf, Utf8PathBuf);
-
-pub(super) fn is_build_output(path: &Utf8Path) -> bool {
-    path.iter().rev().take(3).any(|name| OUTPUT_FOLDERS.contains(&name))
-}
 
 /// The source of a JavaScript module that is missing because its package is not built.
 pub(super) fn source_of(repository: &Repository, output: &Utf8Path) -> Option<Utf8PathBuf> {
@@ -112,7 +106,7 @@ fn only(
         let stem = normalize(&folder.join(path));
         let file = match runtime {
             Runtime::Python => python_imports::module_at(repository, &stem),
-            Runtime::Node => node_imports::module_at(repository, &stem, Prefer::Source),
+            Runtime::Node => node_files::module_at(repository, &stem, Prefer::Source),
         };
         if let Some(file) = file.filter(|file| file.extension() != Some("json")) {
             found.entry(file).or_insert(folder);

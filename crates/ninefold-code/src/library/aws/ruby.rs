@@ -8,7 +8,7 @@ use super::failures::Failure;
 use super::typed::{Sending, TypedClient, TypedSdk};
 use crate::case::pascal_case;
 use crate::catalog::{self, ResourceStep};
-use crate::library::ruby::{error, options_of, structure};
+use crate::library::values::ruby::{error, options_of, structure};
 use crate::library::{Answer, Method, Use};
 use crate::machine::{At, Flow, Jump, Machine, Marks, Object, ObjectId, Shape, Value};
 

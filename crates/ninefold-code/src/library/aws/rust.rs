@@ -10,8 +10,8 @@ use crate::catalog;
 use crate::ir::{Fails, Operator};
 use crate::library::executable::kept;
 use crate::library::retry::rust::{POLICY_IN_CHARGE, SDK_RETRIES};
-use crate::library::rust::{TIME_ALLOWED, tail};
 use crate::library::structs::{copy, is_a};
+use crate::library::values::rust::{TIME_ALLOWED, tail};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{At, Chain, Flow, Jump, Machine, Value};
 

@@ -1,16 +1,16 @@
 //! Go's built-in functions, and those that its front end calls.
 
-use super::{SECOND, contexts, errors, no_error};
+use super::contexts::{self, DELAY};
+use super::errors;
 use crate::library;
 use crate::library::structs;
+use crate::library::values::go::{CODE, SECOND, no_error};
 use crate::library::{Answer, Use, builders};
 use crate::machine::{Arguments, At, BUILTIN, Flow, Kind, Machine, Shape, Value};
 
 /// Marks the zero value of a package's type, which is nil if that is an interface.
 const ZERO: &str = "%is zero";
 const CHANNEL: &str = "%channel";
-/// The field of a timer's channel that holds its delay.
-pub(super) const DELAY: &str = "%delay";
 
 pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
     if call.package() != BUILTIN || call.chain.steps.len() != 1 {
@@ -122,7 +122,7 @@ fn is_nil(m: &mut Machine<'_>, value: &Value, at: At) -> Value {
     };
     let verdict = value.verdict(of_one);
     let marks = if value.number().is_some() { value.marks.blurred() } else { m.test(value, at).1 };
-    if marks.failed && verdict == Some(false) && m.field_of(value, errors::CODE).is_some() {
+    if marks.failed && verdict == Some(false) && m.field_of(value, CODE).is_some() {
         m.note_caught(at);
     }
     Value::from(verdict).marked(marks)

@@ -1,27 +1,19 @@
 //! Contexts, clocks, timers and groups of goroutines.
 
-use super::builtins::DELAY;
-use super::{SECOND, no_error, short_name};
 use crate::ir::Operator;
 use crate::library;
 use crate::library::structs::is_a;
+use crate::library::values::go::{ALLOWED, SECOND, no_error, short_name, time_allowed};
 use crate::library::{Answer, Method, Use, builders, executable};
 use crate::machine::{Arguments, At, Kind, Machine, Marks, Source, Value};
 
-/// The field of a context that holds the time which the program allows it.
-const ALLOWED: &str = "%allowed";
+/// The field of a timer's channel that holds its delay.
+pub(super) const DELAY: &str = "%delay";
 /// The field of a group or a `sync.Once` that holds what came of its work.
 const OUTCOME: &str = "%outcome";
 
 pub(super) fn background(m: &mut Machine<'_>, at: At) -> Value {
     builders::builder(m, "context.Context", at)
-}
-
-/// The nanoseconds after which a context ends, if the program sets that.
-pub(in crate::library) fn time_allowed(m: &Machine<'_>, context: &Value) -> Option<Value> {
-    let limits: Vec<_> =
-        context.options().iter().filter_map(|it| m.field_of(it, ALLOWED)).collect();
-    (!limits.is_empty()).then(|| Value::any_of(limits))
 }
 
 /// Whether a context has ended, which it has not while work takes no time. Its limit bounds a loop.

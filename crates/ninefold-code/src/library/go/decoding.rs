@@ -1,8 +1,8 @@
 //! Turning structs into data, and filling them in from data or from the environment.
 
-use super::{no_error, short_name, succeeded};
 use crate::library::executable::{computed, converted};
 use crate::library::structs::{is_a, of_class, tagged};
+use crate::library::values::go::{no_error, short_name, succeeded};
 use crate::library::{Answer, Use};
 use crate::machine::{At, BUILTIN, Jump, Machine, ObjectId, Shape, Value};
 

@@ -1,15 +1,10 @@
 //! Making, wrapping and testing Go's errors.
 
-use super::short_name;
-use super::standard::formatted;
 use crate::library::structs::is_a;
+use crate::library::values::go::{CAUSE, CODE, STATUS, causes, formatted, no_error, short_name};
 use crate::library::{Answer, Method, Use};
-use crate::machine::{Arguments, At, BUILTIN, Jump, Machine, Marks, OTHER_RESULTS, Shape, Value};
+use crate::machine::{At, BUILTIN, Jump, Machine, Marks, OTHER_RESULTS, Shape, Value};
 
-/// The fields of a service's error.
-pub(in crate::library) const CODE: &str = "%code";
-pub(in crate::library) const STATUS: &str = "%status";
-const CAUSE: &str = "%cause";
 /// Marks the error that stands for any, on a path that only a failure takes.
 const ANY: &str = "%any";
 
@@ -47,7 +42,7 @@ pub(super) fn call(m: &mut Machine<'_>, call: &Use<'_>) -> Answer {
             let given = call.arguments.values().flat_map(|it| m.one_or_many(it));
             let errors: Vec<_> =
                 given.filter(|it| m.is_error(it) && !is_empty_list(m, it)).collect();
-            errors.into_iter().max_by_key(|it| it.marks.failed).unwrap_or_else(super::no_error)
+            errors.into_iter().max_by_key(|it| it.marks.failed).unwrap_or_else(no_error)
         }
         ("errors", name) if name.starts_with("Wrap") || name.starts_with("With") => match m
             .is_error(&first)
@@ -123,27 +118,6 @@ fn any(verdicts: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     }
 }
 
-/// An error and those that it wraps.
-pub(in crate::library) fn causes(
-    m: &mut Machine<'_>,
-    error: &Value,
-    at: At,
-) -> Result<Vec<Value>, Jump> {
-    let mut causes = error.usable_options();
-    for _ in 0..8 {
-        let Some(last) = causes.last().filter(|it| it.object().is_some()).cloned() else { break };
-        let unwrap = m.member(&last, "Unwrap", at)?;
-        let cause = if unwrap.is_function() {
-            Some(m.call(&unwrap, Arguments::default(), at)?)
-        } else {
-            m.field_of(&last, CAUSE).or(m.field_of(&last, "Err").filter(|_| unwrap.is_null()))
-        };
-        let Some(cause) = cause.filter(|it| !it.is_null()) else { break };
-        causes.push(cause);
-    }
-    Ok(causes)
-}
-
 fn is_same(m: &Machine<'_>, error: &Value, target: &Value) -> Option<bool> {
     match target.chain() {
         Some(_) if error.chain().is_none() => has_type(m, error, target),
@@ -186,7 +160,7 @@ fn error_as(m: &mut Machine<'_>, error: Value, kind: &Value, at: At) -> Result<V
 pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     let error = call.receiver;
     if call.name == "ErrorOrNil" && is_empty_list(m, error) {
-        return Ok(Some(super::no_error()));
+        return Ok(Some(no_error()));
     }
     if m.heap.shaped(error, Shape::Instance).is_none_or(|it| it.parent.is_some()) {
         return Ok((call.name == "ErrorOrNil").then(|| error.clone()));

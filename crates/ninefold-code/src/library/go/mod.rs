@@ -3,18 +3,14 @@
 mod builtins;
 mod contexts;
 mod decoding;
-pub(super) mod errors;
+mod errors;
 mod standard;
-
-pub(super) use contexts::time_allowed;
 
 use super::structs;
 use super::{Answer, Method, Support, Use, aws, builders, executable, http, language, retry};
+use crate::library::values::go::{no_error, short_name, succeeded};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, Marks, Shape, Value};
 use crate::project::is_major_version;
-
-/// A `time.Duration` counts nanoseconds.
-pub(super) const SECOND: f64 = 1e9;
 
 pub(super) static SUPPORT: Support = Support {
     models: &[
@@ -83,20 +79,6 @@ fn package(m: &mut Machine<'_>, path: &str) -> Value {
 
 fn is_standard(package: &str) -> bool {
     package.split('/').next().is_some_and(|host| !host.contains('.'))
-}
-
-/// The last part of a package's path, without the `go-` that its name lacks.
-pub(super) fn short_name(package: &str) -> &str {
-    package.rsplit('/').next().unwrap_or(package).trim_start_matches("go-")
-}
-
-/// A value and no error.
-pub(super) fn succeeded(m: &mut Machine<'_>, value: Value) -> Value {
-    m.heap.list(vec![value, no_error()], false)
-}
-
-pub(super) fn no_error() -> Value {
-    Value::null().marked(Marks::USUAL)
 }
 
 fn member(_: &mut Machine<'_>, chain: &Chain, name: &str) -> Option<Value> {

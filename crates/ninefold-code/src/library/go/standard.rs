@@ -1,11 +1,12 @@
 //! Go's text, numbers and environment.
 
-use super::{SECOND, errors, short_name, succeeded};
+use super::errors;
 use crate::ir::Operator;
 use crate::library;
 use crate::library::executable::{computed, converted, random_text};
+use crate::library::values::go::{SECOND, formatted, short_name, succeeded};
 use crate::library::{Answer, Method, Use, between};
-use crate::machine::{Arguments, Kind, Machine, ObjectId, Value};
+use crate::machine::{Kind, Machine, ObjectId, Value};
 
 const UNITS: [(&str, &str, f64); 6] = [
     ("Nanosecond", "ns", 1.0),
@@ -93,17 +94,4 @@ pub(super) fn parse_number(text: &str) -> Option<f64> {
     let unit = &text.trim()[digits.len()..];
     let scale = if unit.is_empty() { 1.0 } else { UNITS.iter().find(|it| it.1 == unit)?.2 };
     Some(digits.parse::<f64>().ok()? * scale)
-}
-
-/// The text of a format and its arguments.
-pub(super) fn formatted(m: &Machine<'_>, arguments: &Arguments) -> Value {
-    let first = arguments.nth(0);
-    let Some(format) = first.text().map(|it| it.replace("%%", "")) else {
-        return converted(m, arguments.values());
-    };
-    let after_verb = |(index, part)| match index {
-        0 => part,
-        _ => str::split_once(part, char::is_alphabetic).map_or("", |it| it.1),
-    };
-    m.interpolate(format.split('%').enumerate().map(after_verb), arguments.after(1).positional)
 }

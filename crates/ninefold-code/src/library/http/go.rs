@@ -2,8 +2,8 @@
 
 use super::{Library, Request, status_called};
 use crate::ir::{Fails, Operator};
-use crate::library::go::{succeeded, time_allowed};
 use crate::library::structs::{copy, is_a};
+use crate::library::values::go::{succeeded, time_allowed};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{Arguments, At, Flow, Machine, ObjectId, Value};
 

@@ -5,10 +5,10 @@ use ninefold_model::Symptom;
 
 use super::{Library, Request, status_of};
 use crate::library::Answer;
-use crate::library::managed::{
+use crate::library::retry::managed as retry;
+use crate::library::values::managed::{
     Act, GUESSED, error_of, kind_of, listed, milliseconds, part, part_with, recast, state,
 };
-use crate::library::retry::managed as retry;
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, Marks, Value};
 
 /// A request, or the settings of one.

@@ -4,9 +4,8 @@ use super::{Library, METHODS, Request, status_called};
 use crate::ir::{Fails, Operator};
 use crate::library::executable::kept;
 use crate::library::retry::rust::send_with;
-use crate::library::rust::results::ok;
-use crate::library::rust::{TIME_ALLOWED, tail};
 use crate::library::structs::copy;
+use crate::library::values::rust::{TIME_ALLOWED, ok, tail};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{At, Chain, Flow, Machine, Marks, Value};
 

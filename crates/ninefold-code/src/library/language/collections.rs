@@ -2,7 +2,7 @@
 
 use super::{Method, Standard};
 use crate::ir::Operator;
-use crate::library::Answer;
+use crate::library::{Answer, error_classes};
 use crate::machine::{
     Arguments, At, Flow, Jump, Kind, Lineage, Machine, Marks, Object, ObjectId, Shape, Value,
 };
@@ -262,7 +262,7 @@ fn take_next(m: &mut Machine<'_>, iterator: &Value, arguments: &Arguments) -> Fl
     let items = iterator.object().map(|id| &mut m.heap.edit(id).items);
     let taken = items.filter(|items| !items.is_empty()).map(|items| items.remove(0));
     taken.or_else(|| arguments.positional.get(1).cloned()).ok_or_else(|| {
-        let error = m.error(&super::error_classes(m, "StopIteration"), Value::unknown(), []);
+        let error = m.error(&error_classes(m, "StopIteration"), Value::unknown(), []);
         Jump::Throw(m.blame(error))
     })
 }

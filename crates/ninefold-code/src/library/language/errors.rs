@@ -1,6 +1,8 @@
 //! Error classes that the program does not define, which are known by name.
 
-use crate::library::{Use, support};
+use crate::library::Use;
+use crate::library::values::errors::{error_classes, is_error_class};
+use crate::library::values::ruby::constant_path;
 use crate::machine::{Chain, Machine, Value};
 
 /// Python's classes that have a parent other than `Exception`.
@@ -15,17 +17,6 @@ const PARENTS: [(&str, &str); 8] = [
     ("TimeoutError", "OSError"),
 ];
 
-pub(crate) fn is_error_class(name: &str) -> bool {
-    let is_named_so = name.ends_with("Error") || name.ends_with("Exception");
-    (is_named_so && name.starts_with(char::is_uppercase))
-        || matches!(name, "SystemExit" | "TryAgain")
-}
-
-/// A class and its ancestors.
-pub(crate) fn error_classes<'n>(m: &Machine<'_>, name: &'n str) -> Vec<&'n str> {
-    if is_error_class(name) { (support(m).error_classes)(name) } else { vec![name] }
-}
-
 pub(in crate::library) fn python_error_classes(name: &str) -> Vec<&str> {
     let parent = PARENTS.iter().find(|(child, _)| *child == name).map(|&(_, parent)| parent);
     let usual = (!matches!(name, "SystemExit" | "BaseException")).then_some("Exception");
@@ -39,7 +30,7 @@ pub(crate) fn names_class(chain: &Chain, class: &str) -> bool {
         // Each JavaScript v3 client has a base class of its own.
         (name, "ServiceException") => name.ends_with(class),
         // Ruby's classes go by their full names, as many gems have an `Error`.
-        _ if class.contains("::") => crate::library::ruby::constant_path(chain) == class,
+        _ if class.contains("::") => constant_path(chain) == class,
         (name, _) => name == class,
     }
 }

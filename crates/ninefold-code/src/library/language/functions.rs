@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Method, Standard, error_classes};
+use super::{Method, Standard};
 use crate::ir::Operator;
-use crate::library::{Answer, retry};
+use crate::library::settings::with_changes;
+use crate::library::{Answer, error_classes};
 use crate::machine::{Arguments, Closure, Jump, Kind, Machine, Shape, Value};
 
 pub(super) fn function(m: &mut Machine<'_>, call: &Standard<'_>) -> Answer {
@@ -115,7 +116,7 @@ pub(super) fn partial(function: Value, given: Arguments) -> Value {
 pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
     let receiver = call.receiver;
     if call.name == "retry_with" && receiver.is_function() {
-        return Ok(Some(retry::with_changes(m, receiver.clone(), call.arguments, call.at)));
+        return Ok(Some(with_changes(m, receiver.clone(), call.arguments, call.at)));
     }
     if m.is_python() || !(receiver.is_function() || receiver.chain().is_some()) {
         return Ok(None);

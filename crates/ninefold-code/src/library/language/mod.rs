@@ -8,8 +8,8 @@ mod numbers;
 mod promises;
 mod text;
 
+pub(crate) use errors::names_class;
 pub(super) use errors::python_error_classes;
-pub(crate) use errors::{error_classes, is_error_class, names_class};
 pub(crate) use numbers::between;
 pub(crate) use promises::Outcome;
 pub(super) use promises::{call_back, events};

@@ -1,9 +1,10 @@
 //! Lists, maps, streams and LINQ. An `Optional` is a list of one item or none.
 
-use super::{Act, error_of, standard};
+use super::standard;
 use crate::ir::Operator;
 use crate::library::Answer;
 use crate::library::builders::class_of;
+use crate::library::values::managed::{Act, error_of};
 use crate::machine::{Arguments, Flow, Jump, Machine, Marks, Shape, Value};
 
 /// Methods that take a function, and what JavaScript calls each.

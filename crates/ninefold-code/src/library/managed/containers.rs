@@ -1,6 +1,7 @@
 //! Containers of dependencies, and .NET's configuration.
 
-use super::{Act, aws, part};
+use super::aws;
+use crate::library::values::managed::{Act, GUESSED, kind_of, part};
 use crate::library::{Answer, http};
 use crate::machine::{Arguments, At, Chain, Machine, ObjectId, Value};
 
@@ -119,10 +120,10 @@ fn register(
             };
             let class = m.class_of(&instance).map(Value::from).or_else(|| {
                 Some(
-                    Chain::package(super::GUESSED)
+                    Chain::package(GUESSED)
                         .member(
                             &aws::class_name(m, &instance)
-                                .or(super::kind_of(m, &instance).map(str::to_owned))?,
+                                .or(kind_of(m, &instance).map(str::to_owned))?,
                         )
                         .into(),
                 )

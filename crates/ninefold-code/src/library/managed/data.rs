@@ -2,8 +2,9 @@
 
 use ninefold_model::Host;
 
-use super::{Act, GUESSED, call_unmodelled, is_sending};
+use super::{call_unmodelled, is_sending};
 use crate::case::camel_case;
+use crate::library::values::managed::{Act, GUESSED};
 use crate::library::{Answer, Method, builders};
 use crate::machine::{Machine, Marks, Shape, Value};
 

@@ -1,11 +1,8 @@
 //! Exceptions that the program does not define.
 
-use super::Act;
-use crate::library;
+use crate::library::values::managed::{Act, CAUSE, error_of};
 use crate::library::{Answer, is_error_class};
 use crate::machine::{Machine, Value};
-
-pub(crate) const CAUSE: &str = "%cause";
 
 /// Classes, and their parents. Java's others are taken to be unchecked.
 const PARENTS: [(&str, &str); 27] = [
@@ -39,41 +36,12 @@ const PARENTS: [(&str, &str); 27] = [
 ];
 
 /// A class and its ancestors. C# never names those that only Java has.
-pub(super) fn error_classes(name: &str) -> Vec<&str> {
+pub(super) fn with_ancestors(name: &str) -> Vec<&str> {
     let parent = |child: &&str| {
         let listed = PARENTS.iter().find(|it| it.0 == *child).map(|it| it.1);
         listed.or((*child != "Throwable").then_some("RuntimeException"))
     };
     std::iter::successors(Some(name), parent).collect()
-}
-
-/// An error of these classes, and of the ancestors of the last. `package` is Java's for the first.
-pub(in crate::library) fn error_of(
-    m: &mut Machine<'_>,
-    package: &str,
-    own: &[&str],
-    message: Value,
-    fields: Vec<(&str, Value)>,
-) -> Value {
-    let (last, first) = own.split_last().unwrap_or((&"Exception", &[]));
-    let classes = [first, &library::error_classes(m, last)].concat();
-    let name = match m.is_java() {
-        true if package.contains(super::GUESSED) => Value::unknown(),
-        true => format!("{package}.{}", classes[0]).as_str().into(),
-        false => classes[0].into(),
-    };
-    m.error(&classes, message, [("name", name)].into_iter().chain(fields))
-}
-
-/// The error that a future, or a library, throws in place of another.
-pub(in crate::library) fn wrapped(
-    m: &mut Machine<'_>,
-    package: &str,
-    class: &str,
-    cause: Value,
-) -> Value {
-    let message = m.concatenate(std::slice::from_ref(&cause));
-    cause.derive(error_of(m, package, &[class], message, vec![(CAUSE, cause.clone())]))
 }
 
 pub(super) fn construct(m: &mut Machine<'_>, act: &Act<'_>) -> Answer {

@@ -1,7 +1,8 @@
 //! Tasks, futures, executors and functions as values. All of their work is run at once.
 
-use super::{Act, part_with, standard, wrapped};
+use super::standard;
 use crate::library::Answer;
+use crate::library::values::managed::{Act, CAUSE, part_with, wrapped};
 use crate::machine::{Arguments, At, Flow, Jump, Kind, Machine, Marks, Value};
 
 const CONCURRENT: &str = "java.util.concurrent";
@@ -57,7 +58,7 @@ fn spawn(m: &mut Machine<'_>, task: &Value, at: At) -> Flow {
 /// Blocks on a future, whose failure comes inside an error of this class.
 fn wait(m: &mut Machine<'_>, future: &Value, class: &str) -> Flow {
     m.settle(future.clone()).map_err(|error| {
-        let cause = m.field_of(&error, super::CAUSE).filter(|_| is_completion(m, &error));
+        let cause = m.field_of(&error, CAUSE).filter(|_| is_completion(m, &error));
         Jump::Throw(wrapped(
             m,
             CONCURRENT,

@@ -1,9 +1,9 @@
 //! What the runtime does with a handler's class, and the web frameworks that stand in for one.
 
-use super::{Act, part, state};
 use crate::ir::CONSTRUCTOR;
 use crate::ir::types::{Method, TOP_LEVEL};
 use crate::library::context::{deadline, function_name};
+use crate::library::values::managed::{Act, part, state};
 use crate::library::{Answer, builders};
 use crate::machine::{
     Arguments, At, Candidate, Flow, Jump, Machine, Marks, ObjectId, Shape, Source, Value,

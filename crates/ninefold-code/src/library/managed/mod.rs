@@ -11,24 +11,18 @@ mod errors;
 mod futures;
 mod handler;
 mod numbers;
-mod parts;
 mod powertools;
 mod text;
 
-pub(crate) use self::errors::CAUSE;
-use self::errors::error_classes;
-pub(super) use self::errors::{error_of, wrapped};
-pub(super) use self::numbers::milliseconds;
-pub(super) use self::parts::{append, kind_of, listed, part, part_with, recast, state};
+pub(crate) use super::values::managed::{CAUSE, GUESSED};
 use super::{
     Answer, Method, Support, Use, ask, builders, call_lost, http, language, provenance, retry,
     standard,
 };
 use crate::case::{camel_case, pascal_case};
+use crate::library::values::managed::{Act, kind_of};
 use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Machine, Marks, Value};
 
-/// Starts the package of a type that no import names. The packages that it may be from follow.
-pub(crate) const GUESSED: &str = "*";
 /// The keyword under which a library is handed each of a call's type arguments.
 pub(crate) const TYPE_ARGUMENT: &str = "%type";
 
@@ -37,23 +31,9 @@ pub(super) static SUPPORT: Support = Support {
     method,
     start: handler::start,
     invoke: handler::invoke,
-    error_classes,
+    error_classes: errors::with_ancestors,
     ..Support::BARE
 };
-
-/// A call of a method, or of a class or its static method.
-pub(super) struct Act<'a> {
-    pub receiver: &'a Value,
-    /// The kind of the receiver, if it is a part, or its name, if it is a class.
-    pub class: &'a str,
-    /// Empty unless the receiver is a class.
-    pub package: &'a str,
-    /// `New` for a constructor.
-    pub name: &'a str,
-    pub arguments: &'a Arguments,
-    pub types: &'a [Value],
-    pub at: At,
-}
 
 type Model = fn(&mut Machine<'_>, &Act<'_>) -> Answer;
 
@@ -87,30 +67,6 @@ const METHODS: [Model; 12] = [
 ];
 
 impl Act<'_> {
-    pub(super) fn nth(&self, position: usize) -> Value {
-        self.arguments.nth(position)
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.arguments.positional.len()
-    }
-
-    /// The first argument that can be called.
-    pub(super) fn function(&self, m: &mut Machine<'_>) -> Option<Value> {
-        self.arguments.values().map(|it| m.callable(it)).find(Value::is_function)
-    }
-
-    /// The name without `Async`.
-    pub(super) fn verb(&self) -> &str {
-        self.name.strip_suffix("Async").unwrap_or(self.name)
-    }
-
-    /// The name without the `With` or `Set` of a setter.
-    pub(super) fn setting(&self) -> &str {
-        let rests = ["With", "Set"].into_iter().filter_map(|verb| self.name.strip_prefix(verb));
-        rests.into_iter().find(|it| it.starts_with(char::is_uppercase)).unwrap_or(self.name)
-    }
-
     /// Does as the method of this name does in Python and JavaScript.
     fn as_shared(
         &self,

@@ -1,7 +1,8 @@
 //! Numbers, random draws, lengths of time, clocks and sleeps.
 
-use super::{Act, part, part_with, standard};
+use super::standard;
 use crate::ir::Operator;
+use crate::library::values::managed::{Act, milliseconds, part, part_with, scaled, unit_in};
 use crate::library::{Answer, between, http};
 use crate::machine::{At, Flow, Kind, Machine, Value};
 
@@ -15,38 +16,6 @@ const CLOCKS: [&str; 8] = [
     "Stopwatch",
     "ZonedDateTime",
 ];
-
-/// The milliseconds in the unit that a name such as `OfSeconds` or `MINUTES` holds.
-fn unit_in(name: &str) -> Option<f64> {
-    let units = [
-        ("nano", 1e-6),
-        ("micro", 1e-3),
-        ("milli", 1.0),
-        ("second", 1e3),
-        ("minute", 6e4),
-        ("hour", 3.6e6),
-        ("day", 8.64e7),
-    ];
-    let name = name.to_lowercase();
-    units.into_iter().find(|it| name.contains(it.0)).map(|it| it.1)
-}
-
-fn scaled(m: &mut Machine<'_>, value: &Value, by: f64, at: At) -> Value {
-    m.binary(Operator::Multiply, value, &by.into(), at)
-}
-
-/// A length of time, given as itself or as a number with a `TimeUnit` or `ChronoUnit`.
-pub(in crate::library) fn milliseconds(
-    m: &mut Machine<'_>,
-    value: &Value,
-    unit: &Value,
-    at: At,
-) -> Value {
-    match unit.chain().and_then(|it| unit_in(it.name())) {
-        Some(unit) => scaled(m, value, unit, at),
-        None => value.clone(),
-    }
-}
 
 fn now(m: &mut Machine<'_>, at: At) -> Flow {
     standard(m, "Date.now", [], at)

@@ -1,6 +1,6 @@
 //! Powertools' batch processors and idempotency.
 
-use super::{Act, part};
+use crate::library::values::managed::{Act, part};
 use crate::library::{Answer, batch_reply, idempotency};
 use crate::machine::{Arguments, At, Flow, Machine, Source, Value};
 

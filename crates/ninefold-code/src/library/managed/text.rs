@@ -1,9 +1,9 @@
 //! Text, equality and the environment.
 
-use super::{Act, part_with};
 use crate::case::camel_case;
 use crate::ir::Operator;
 use crate::library::Answer;
+use crate::library::values::managed::{Act, part_with};
 use crate::machine::{Arguments, Machine, ObjectId, Value};
 
 /// Methods whose result differs whenever their receiver does.

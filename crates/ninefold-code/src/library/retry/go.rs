@@ -7,11 +7,10 @@ use ninefold_model::{Backoff, Count, Jitter, Valued, Version, Wrapper};
 use super::Verdict;
 use super::{Judge, Policy, delays_of};
 use crate::ir::Fails;
-use crate::library::go::errors::causes;
-use crate::library::go::{SECOND, time_allowed};
 use crate::library::packages::predates;
 use crate::library::settings::{Limit, Settings};
 use crate::library::structs::is_a;
+use crate::library::values::go::{SECOND, causes, time_allowed};
 use crate::library::{Answer, Use, builders};
 use crate::machine::{Arguments, Jump, Machine, Settled, Value, seconds};
 

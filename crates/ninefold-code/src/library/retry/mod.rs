@@ -12,7 +12,7 @@ mod tenacity;
 
 use ninefold_model::{Backoff, Count, Schedule, Wrapper};
 
-use super::settings::Settings;
+use super::settings::{CHANGES, Settings};
 use crate::ir::Operator;
 use crate::machine::{
     Arguments, At, BUILTIN, Chain, Flow, Jump, Kind, Machine, Made, Marks, Settled, Value,
@@ -24,9 +24,6 @@ type Verdict = Result<(Wrapper, bool), Jump>;
 
 /// Gives its verdict on an outcome, and changes the outcome to the final one.
 type Judge = fn(&mut Machine<'_>, &Settings, &mut Settled) -> Verdict;
-
-/// The keyword under which a wrapped function is handed settings that replace its own.
-const CHANGES: &str = "%changed settings";
 
 #[derive(Clone)]
 struct Policy {
@@ -75,21 +72,6 @@ impl Policy {
     fn decorator(self) -> Value {
         Value::native(move |_, arguments, _| Ok(self.clone().wrap(arguments.nth(0))))
     }
-}
-
-/// tenacity's `function.retry_with(...)`.
-pub(super) fn with_changes(
-    m: &mut Machine<'_>,
-    function: Value,
-    changes: &Arguments,
-    at: At,
-) -> Value {
-    let fields = changes.keywords.iter().map(|(name, value)| (&**name, value.clone()));
-    let changes = m.heap.record(fields, changes.open).written_at(at);
-    Value::native(move |m, mut arguments, at| {
-        arguments.keywords.push((CHANGES.into(), changes.clone()));
-        m.call(&function, arguments, at)
-    })
 }
 
 /// Runs `for attempt in Retrying(...)`, if that is what a loop goes through.

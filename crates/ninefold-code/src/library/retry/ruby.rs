@@ -5,8 +5,8 @@ use ninefold_model::{Backoff, Count, Valued};
 use super::Verdict;
 use super::sleeps;
 use super::{Judge, Policy, delays_of, is_error_of};
-use crate::library::ruby::{block_of, options_of};
 use crate::library::settings::{Limit, Settings};
+use crate::library::values::ruby::{block_of, options_of};
 use crate::library::{Answer, Use};
 use crate::machine::{Arguments, Machine, ObjectId, Settled, Shape, Value, backoff_of, seconds};
 

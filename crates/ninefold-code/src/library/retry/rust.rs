@@ -10,9 +10,10 @@ use super::fibonacci;
 use super::{Judge, Policy};
 use crate::ir::Fails;
 use crate::library::executable::keeping;
-use crate::library::rust::{apply, limited, tail};
+use crate::library::rust::apply;
 use crate::library::settings::{Limit, Settings};
 use crate::library::structs::is_a;
+use crate::library::values::rust::{limited, tail};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{At, Flow, Jump, Machine, Settled, Shape, Value, backoff_of, seconds};
 

@@ -1,8 +1,9 @@
 //! What a class's body can do: mix modules in, and make methods and other classes.
 
 use super::objects::{EXTENSIONS, NAME, instantiate, invoke, new_class, own_method};
-use super::{block_of, class_method, instance_method};
 use crate::ir::Name;
+use crate::ir::ruby::{class_method, instance_method};
+use crate::library::values::ruby::block_of;
 use crate::library::{Answer, Method, Use};
 use crate::machine::{Arguments, BUILTIN, Machine, ObjectId, Value};
 

@@ -1,9 +1,10 @@
 //! The methods of numbers, text, arrays and hashes.
 
 use super::kernel::shared;
-use super::{BLOCK, block_of, options_of};
+use crate::ir::ruby::BLOCK;
 use crate::ir::{Operator, Takes};
 use crate::library::ask;
+use crate::library::values::ruby::{block_of, options_of};
 use crate::library::{Answer, Method, call_method};
 use crate::machine::{Arguments, At, Flow, Kind, Machine, Marks, Shape, Value};
 

@@ -2,9 +2,9 @@
 //! another name.
 
 use super::objects::{foreign_base, invoke};
-use super::{block_of, constant_path, error};
 use crate::ir::Operator;
 use crate::library::http::ruby::through_httparty;
+use crate::library::values::ruby::{block_of, constant_path, error};
 use crate::library::{Answer, Method, Use, between, is_error_class};
 use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Kind, Machine, Shape, Value};
 

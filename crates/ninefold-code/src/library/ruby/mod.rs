@@ -3,15 +3,15 @@
 mod classes;
 mod data;
 mod kernel;
+mod methods;
 mod objects;
 
 use super::{Answer, Method, Support, Use, aws, http, language, retry};
-use crate::ir::ruby::{BLOCK, GLOBALS, class_method, instance_method};
+use crate::ir::ruby::GLOBALS;
 use crate::library::ask;
 use crate::library::context::{deadline, function_name};
-use crate::machine::{
-    Arguments, At, BUILTIN, Chain, Flow, Jump, Machine, Object, Shape, Source, Value,
-};
+use crate::library::values::ruby::structure;
+use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Jump, Machine, Source, Value};
 
 /// Gems that reach the network, and frameworks whose routes are not followed.
 const UNREAD_GEMS: [&str; 27] = [
@@ -65,50 +65,9 @@ pub(super) static SUPPORT: Support = Support {
     ..Support::BARE
 };
 
-pub(super) fn block_of(arguments: &Arguments) -> Option<&Value> {
-    arguments.keyword(BLOCK).filter(|block| !block.is_null())
-}
-
-/// The options that end a call, be they keywords or a hash. Null if there are none.
-pub(super) fn options_of(m: &mut Machine<'_>, arguments: &Arguments, after: usize) -> Value {
-    let keywords = arguments.keywords.iter().filter(|(name, _)| &**name != BLOCK);
-    let keywords: Vec<_> = keywords.map(|(name, value)| (&**name, value.clone())).collect();
-    match arguments.positional.get(after..).and_then(<[Value]>::last) {
-        Some(last) if keywords.is_empty() => last.clone(),
-        None if keywords.is_empty() && !arguments.open => Value::null(),
-        _ => m.heap.record(keywords, arguments.open),
-    }
-}
-
-/// An object of a library's, whose fields are what its methods of those names give.
-pub(super) fn structure<'n>(
-    m: &mut Machine<'_>,
-    fields: impl IntoIterator<Item = (&'n str, Value)>,
-) -> Value {
-    let fields = fields.into_iter().map(|(name, value)| (name.into(), value)).collect();
-    m.heap.add(Object { shape: Shape::Instance, fields, open: true, ..Object::default() }).into()
-}
-
-/// An error of a library's. `classes` are those below `StandardError`.
-pub(super) fn error<'n>(
-    m: &mut Machine<'_>,
-    classes: &[&str],
-    message: Value,
-    fields: impl IntoIterator<Item = (&'n str, Value)>,
-) -> Value {
-    m.error(&[classes, &["StandardError", "Exception"]].concat(), message, fields)
-}
-
-/// A constant's name in full, such as `Net::HTTP::Get`, as far as the chain's first call.
-pub(super) fn constant_path(chain: &Chain) -> String {
-    let steps = chain.steps.iter().take_while(|step| step.call.is_none()).map(|step| &*step.name);
-    let names = [&*chain.package].into_iter().chain(steps).filter(|name| !name.is_empty());
-    names.collect::<Vec<_>>().join("::")
-}
-
 /// Every method of every value comes here: the program's own first, then its libraries'.
 fn send(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
-    if let Some(result) = ask(m, &[objects::method, kernel::method, data::method], call)? {
+    if let Some(result) = ask(m, &[methods::method, kernel::method, data::method], call)? {
         return Ok(Some(result));
     }
     aws::ruby::note_lost_client(m, call);

@@ -1,10 +1,9 @@
 //! Classes, modules and constants, and how a method is found.
 
-use super::classes::of_class;
-use super::{BLOCK, block_of, class_method, constant_path, error, instance_method, options_of};
 use crate::ir::Takes;
-use crate::library::aws::ruby::reply_field;
-use crate::library::{Answer, Method, Use, is_error_class};
+use crate::ir::ruby::{BLOCK, class_method, instance_method};
+use crate::library::values::ruby::{constant_path, error, options_of};
+use crate::library::{Answer, Use, is_error_class};
 use crate::machine::{
     Arguments, At, BUILTIN, Chain, Flow, Kind, Machine, Object, ObjectId, Shape, Value,
 };
@@ -104,7 +103,12 @@ fn constant(m: &mut Machine<'_>, within: Option<ObjectId>, name: &str) -> Value 
 }
 
 /// `path` is such as `Shop::Order`.
-fn constant_at(m: &mut Machine<'_>, within: Option<ObjectId>, path: &str, at: At) -> Flow {
+pub(super) fn constant_at(
+    m: &mut Machine<'_>,
+    within: Option<ObjectId>,
+    path: &str,
+    at: At,
+) -> Flow {
     let mut names = path.split("::").filter(|name| !name.is_empty());
     let first = constant(m, within, names.next().unwrap_or_default());
     names.try_fold(first, |holder, name| m.member(&holder, name, at))
@@ -163,7 +167,7 @@ fn inherited(m: &mut Machine<'_>, this: Value, class: &Value, field: &str) -> Va
 }
 
 /// An instance's class, or a class itself.
-fn class_of(m: &Machine<'_>, value: &Value) -> Option<ObjectId> {
+pub(super) fn class_of(m: &Machine<'_>, value: &Value) -> Option<ObjectId> {
     let id = value.object()?;
     match m.heap.get(id).shape {
         Shape::Class => Some(id),
@@ -223,62 +227,6 @@ pub(super) fn own_method(m: &mut Machine<'_>, receiver: &Value, name: &str) -> O
         m.class_member(class, &of_instances)
     };
     found.or_else(|| top_level(m).and_then(|top| m.class_member(top, &of_instances)))
-}
-
-pub(super) fn method(m: &mut Machine<'_>, call: &Method<'_>) -> Answer {
-    let Method { receiver, name, arguments, at } = *call;
-    if name.starts_with('@') {
-        let stored = receiver.object().map(|id| m.heap.field(id, name).cloned());
-        return Ok(Some(stored.map(|it| it.unwrap_or_else(Value::null)).into()));
-    }
-    if let Some(method) = own_method(m, receiver, name) {
-        return invoke(m, &method, Some(receiver), arguments.clone(), at).map(Some);
-    }
-    if matches!(name, "const_get" | "constantize") {
-        let given = if name == "const_get" { arguments.nth(0) } else { receiver.clone() };
-        let within = class_of(m, receiver);
-        let named = m.for_each_option(&given, at, &mut |m, path| match path.text() {
-            Some(path) => constant_at(m, within, path, at),
-            None => {
-                m.not_followed(at, "a class is chosen at run time");
-                Ok(Value::unknown())
-            }
-        });
-        return named.map(Some);
-    }
-    let Some(id) = receiver.object() else { return Ok(None) };
-    let Object { shape, parent, .. } = *m.heap.get(id);
-    match (shape, parent) {
-        (Shape::Class, _) => of_class(m, id, call),
-        (Shape::Instance, Some(class)) if name == "class" => Ok(Some(class.into())),
-        // At the top level, `include` adds to every object.
-        (Shape::Instance, Some(class)) if name == "include" => of_class(m, class, call),
-        (Shape::Instance, None) => of_structure(m, id, call),
-        _ => Ok(None),
-    }
-}
-
-/// An error, a response or a reply of a library's.
-fn of_structure(m: &mut Machine<'_>, id: ObjectId, call: &Method<'_>) -> Answer {
-    let Method { receiver, name, arguments, at } = *call;
-    if let Some(field) = reply_field(m, call)? {
-        return Ok(Some(field));
-    }
-    if let Some(attribute) = name.strip_suffix('=').filter(|it| it.starts_with(char::is_alphabetic))
-    {
-        m.heap.set(id, attribute, arguments.nth(0));
-        return Ok(Some(arguments.nth(0)));
-    }
-    let name = if name == "class" { "constructor" } else { name };
-    if m.heap.field(id, name).is_none() || block_of(arguments).is_some() {
-        return Ok(None);
-    }
-    let field = m.member(receiver, name, at)?;
-    if field.is_function() {
-        m.call(&field, arguments.clone(), at).map(Some)
-    } else {
-        Ok(Some(field))
-    }
 }
 
 /// A gem's class or module that the program's own class builds on.

@@ -1,11 +1,10 @@
 //! Collections, iterators, streams and tasks. Each is a list, whose work is done at once.
 
-use super::results::ok;
-use super::{TIME_ALLOWED, apply, tail};
+use super::apply;
 use crate::ir::Operator;
 use crate::library;
-use crate::library::executable::{keeping, kept};
 use crate::library::structs::is_a;
+use crate::library::values::rust::{limited, ok, tail};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{Arguments, At, Flow, Kind, Machine, Marks, Shape, Value, seconds};
 use ninefold_model::Symptom;
@@ -55,17 +54,6 @@ fn within(m: &mut Machine<'_>, limit: &Value, work: &Value, at: At) -> Flow {
     }
     let error = m.error(&["Elapsed"], "deadline has elapsed".into(), []);
     Ok(Value::promise(Err(error.marked(Marks::FAILED))))
-}
-
-/// Runs something whose calls may each take so many seconds.
-pub(in crate::library) fn limited<'a>(
-    m: &mut Machine<'a>,
-    limit: &Value,
-    run: impl FnOnce(&mut Machine<'a>) -> Flow,
-) -> Flow {
-    let outer = kept(m, TIME_ALLOWED)
-        .filter(|it| it.number().zip(limit.number()).is_some_and(|(a, b)| a < b));
-    keeping(m, TIME_ALLOWED, outer.unwrap_or(limit.clone()), run)
 }
 
 /// Some of a list's items.

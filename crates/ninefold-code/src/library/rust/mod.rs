@@ -1,12 +1,11 @@
 //! How Rust is run, and what stands in for the crates that are not read.
 
 mod iterators;
-pub(super) mod results;
+mod results;
 mod runtime;
 mod standard;
 mod variants;
 
-pub(super) use iterators::limited;
 pub(crate) use variants::implied_member;
 
 use super::executable;
@@ -14,9 +13,6 @@ use super::structs;
 use super::{Answer, Method, Support, Use, aws, builders, http, idempotency, language, retry};
 use crate::library::ask;
 use crate::machine::{Arguments, At, BUILTIN, Chain, Flow, Machine, Marks, Shape, Value};
-
-/// Holds the seconds that the calls being made are allowed.
-pub(super) const TIME_ALLOWED: &str = "%time allowed";
 
 pub(super) static SUPPORT: Support = Support {
     models: &[
@@ -115,12 +111,6 @@ fn package(m: &mut Machine<'_>, name: &str) -> Value {
     ) || ["aws_", "serde", "tracing"].iter().any(|start| name.starts_with(start));
     m.survey.uses_opaque_package |= !is_plain;
     Chain::package(name).into()
-}
-
-/// The type or module that a called path ends in, and the function: `Duration` and `from_secs`.
-pub(super) fn tail<'c>(call: &Use<'c>) -> (&'c str, &'c str) {
-    let holder = call.chain.name_from_end(1);
-    (if holder.is_empty() { &call.chain.package } else { holder }, call.chain.name())
 }
 
 /// Calls a closure, or a function or variant that stands for one.

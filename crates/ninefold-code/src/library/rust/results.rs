@@ -1,16 +1,13 @@
 //! `Result` and `Option`. What code that is not read returns is taken to be `Ok`.
 
 use super::apply;
+use crate::library::values::rust::ok;
 use crate::library::{Answer, Method, builders};
 use crate::machine::{At, Flow, Jump, Kind, Machine, Marks, Shape, Value};
 
 /// Marks the error of a variable that the template does not set. If the code can't go on without
 /// one, it must be set somewhere unseen.
 pub(super) const UNSET: &str = "%unset";
-
-pub(in crate::library) fn ok(value: Value) -> Value {
-    Value::promise(Ok(value))
-}
 
 pub(super) fn builtin(m: &mut Machine<'_>, name: &str, value: Value, at: At) -> Answer {
     Ok(Some(match name {

@@ -1,11 +1,12 @@
 //! Rust's text, numbers, time, cells and environment. A `Duration` is its seconds.
 
-use super::results::{UNSET, ok};
-use super::{apply, tail};
+use super::apply;
+use super::results::UNSET;
 use crate::ir::Operator;
 use crate::library;
 use crate::library::executable::{self, computed, converted, random_text};
 use crate::library::structs::is_a;
+use crate::library::values::rust::{ok, tail};
 use crate::library::{Answer, Method, Use, batch_reply, between, builders};
 use crate::machine::{Chain, Kind, Machine, ObjectId, Value};
 

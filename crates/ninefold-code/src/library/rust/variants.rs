@@ -1,8 +1,8 @@
 //! Enums' variants and tuple structs: making them, and matching them.
 
-use super::results::ok;
 use crate::library::builders;
 use crate::library::structs;
+use crate::library::values::rust::ok;
 use crate::machine::{Arguments, At, BUILTIN, Flow, Machine, Object, ObjectId, Shape, Value};
 
 /// The field of an enum's value that names its variant.

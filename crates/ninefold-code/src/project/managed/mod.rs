@@ -11,8 +11,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_model::{Function, Program};
 
 pub(crate) use self::outline::{Declaration, FACTORIES};
-pub(crate) use self::sources::{Declared, Known, Sources, manifest_in, projects_used};
+pub(crate) use self::sources::{Declared, Sources};
 use self::sources::{Module, OUTPUT_FOLDERS, modules_below};
+use super::build_files::{manifest_in, project_usings};
 use super::handler::Handler;
 use super::{Language, Layout, ModuleFile, Project, Repository, Unreadable};
 
@@ -199,8 +200,6 @@ impl Project<'_> {
             .root
             .as_deref()
             .and_then(|it| manifest_in(&self.repository, it, Language::CSharp));
-        manifest
-            .map(|it| crate::project::versions::project_usings(&self.repository, &it))
-            .unwrap_or_default()
+        manifest.map(|it| project_usings(&self.repository, &it)).unwrap_or_default()
     }
 }

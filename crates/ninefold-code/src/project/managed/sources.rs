@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::HashMap;
-use ninefold_syntax::normalize;
 
 use super::outline::{Declaration, Outline};
-use crate::project::versions::project_references;
+use crate::project::build_files::{manifest_in, projects_used};
 use crate::project::{Cache, Language, Repository};
 
 /// What builds and tools write.
@@ -16,7 +15,7 @@ pub(super) const OUTPUT_FOLDERS: [&str; 8] =
     ["bin", "build", "cdk.out", "dist", "node_modules", "obj", "out", "target"];
 
 #[derive(Default)]
-pub(crate) struct Known {
+struct Known {
     modules_below: Cache<Arc<[Utf8PathBuf]>, (Utf8PathBuf, Language)>,
     modules: Cache<Arc<Module>, (Utf8PathBuf, Language)>,
     sources: Cache<Arc<Sources>, (Utf8PathBuf, Language)>,
@@ -50,7 +49,7 @@ pub(crate) struct Declared<'s> {
 
 impl Module {
     pub(super) fn at(repository: &Repository, folder: &Utf8Path, language: Language) -> Arc<Self> {
-        repository.known.managed.modules.get(&(folder.to_owned(), language), || {
+        repository.known::<Known>().modules.get(&(folder.to_owned(), language), || {
             let mut module = Self::default();
             walk(repository, folder, language, &mut |inner| {
                 let is_own = inner == folder || manifest_in(repository, inner, language).is_none();
@@ -114,7 +113,7 @@ impl Module {
 
 impl Sources {
     pub(crate) fn of(repository: &Repository, home: &Utf8Path, language: Language) -> Arc<Self> {
-        repository.known.managed.sources.get(&(home.to_owned(), language), || {
+        repository.known::<Known>().sources.get(&(home.to_owned(), language), || {
             let mut folders = vec![home.to_owned()];
             if language == Language::Java {
                 let mut others =
@@ -209,25 +208,13 @@ fn walk(
     }
 }
 
-pub(crate) fn manifest_in(
-    repository: &Repository,
-    folder: &Utf8Path,
-    language: Language,
-) -> Option<Utf8PathBuf> {
-    let is_manifest = |name: &&String| match language {
-        Language::Java => matches!(name.as_str(), "pom.xml" | "build.gradle" | "build.gradle.kts"),
-        _ => name.ends_with(".csproj"),
-    };
-    repository.names_in(folder).iter().find(is_manifest).map(|name| folder.join(name))
-}
-
 /// A folder, and those below it that have a build file.
 pub(super) fn modules_below(
     repository: &Repository,
     root: &Utf8Path,
     language: Language,
 ) -> Arc<[Utf8PathBuf]> {
-    repository.known.managed.modules_below.get(&(root.to_owned(), language), || {
+    repository.known::<Known>().modules_below.get(&(root.to_owned(), language), || {
         let mut found = vec![root.to_owned()];
         walk(repository, root, language, &mut |folder| {
             if folder != root && manifest_in(repository, folder, language).is_some() {
@@ -251,21 +238,4 @@ fn build_root<'p>(repository: &'p Repository, home: &'p Utf8Path) -> &'p Utf8Pat
         repository.read(&it.join("pom.xml")).is_some_and(|pom| pom.text().contains("<module>"))
     };
     above().find(has_settings).or_else(|| above().filter(has_modules).last()).unwrap_or(home)
-}
-
-/// A C# project's folder, and those of the projects and linked files that it is built from.
-pub(crate) fn projects_used(repository: &Repository, home: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let (mut folders, mut next) = (vec![home.to_owned()], 0);
-    while let Some(folder) = folders.get(next).cloned() {
-        next += 1;
-        let manifest = manifest_in(repository, &folder, Language::CSharp);
-        for written in manifest.iter().flat_map(|it| project_references(repository, it)) {
-            let path = normalize(&folder.join(written.replace('\\', "/").replace("**/", "")));
-            let used = path
-                .parent()
-                .filter(|it| repository.is_folder(it) && !folders.iter().any(|known| known == it));
-            folders.extend(used.map(Utf8Path::to_owned));
-        }
-    }
-    folders
 }

@@ -5,9 +5,10 @@ use ninefold_model::Version;
 
 use super::bounds::{Bounds, Declared};
 use super::java::bounds_of;
-use super::xml::{elements, expanded};
-use super::{Shipment, entries_at};
-use crate::project::{Language, Repository, manifest_in, projects_used};
+use super::{Known, Shipment, entries_at};
+use crate::project::build_files::{manifest_in, projects_used};
+use crate::project::xml::{elements, expanded};
+use crate::project::{Language, Repository};
 
 const CORE: &str = "AWSSDK.Core";
 /// From here on, a service's package may need a core that has the 2026 rules.
@@ -16,7 +17,7 @@ const LATE_SERIES: Version = Version(4, 0, 100);
 /// The release of `AWSSDK.Core` or, as each series of packages moves together, of a service's.
 pub(super) fn find(shipment: Shipment<'_>, package: &str) -> Option<Declared> {
     let (repository, home) = (shipment.repository, shipment.layout.root.as_deref()?);
-    repository.known.versions.builds.get(&(home.to_owned(), package.to_owned()), || {
+    repository.known::<Known>().builds.get(&(home.to_owned(), package.to_owned()), || {
         locked(repository, home, package).or_else(|| {
             let projects = projects_used(repository, home);
             let used: Vec<_> = projects.iter().flat_map(|it| references(repository, it)).collect();
@@ -78,19 +79,4 @@ fn references(repository: &Repository, folder: &Utf8Path) -> Vec<(String, Declar
         Some((name.to_owned(), Declared { bounds, span: span.clone() }))
     });
     used.collect()
-}
-
-fn included(repository: &Repository, project: &Utf8Path, kinds: &[&str]) -> Vec<String> {
-    let all = elements(repository, project);
-    let wanted = all.iter().filter(|it| kinds.contains(&it.name.as_str()));
-    wanted.filter_map(|it| Some(it.get("include")?.0.to_owned())).collect()
-}
-
-/// The paths of the projects and the linked files that a project is built from, as written.
-pub(crate) fn project_references(repository: &Repository, project: &Utf8Path) -> Vec<String> {
-    included(repository, project, &["ProjectReference", "Compile"])
-}
-
-pub(crate) fn project_usings(repository: &Repository, project: &Utf8Path) -> Vec<String> {
-    included(repository, project, &["Using"])
 }

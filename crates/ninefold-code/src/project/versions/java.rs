@@ -4,9 +4,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Source, normalize};
 
 use super::bounds::{Bounds, Declared, parse_version};
-use super::xml::{Element, elements, expanded};
-use super::{Shipment, entries_at, text_at};
+use super::{Known, Shipment, entries_at, text_at};
 use crate::project::Repository;
+use crate::project::xml::{Element, elements, expanded};
 
 /// `package` is a group, or a group and the start of its artifacts' names, joined by a colon.
 pub(super) fn find(shipment: Shipment<'_>, package: &str) -> Option<Declared> {
@@ -15,7 +15,7 @@ pub(super) fn find(shipment: Shipment<'_>, package: &str) -> Option<Declared> {
     let is_wanted = |module: &str| {
         module.split_once(':').is_some_and(|(own, name)| own == group && name.starts_with(start))
     };
-    repository.known.versions.builds.get(&(home.to_owned(), package.to_owned()), || {
+    repository.known::<Known>().builds.get(&(home.to_owned(), package.to_owned()), || {
         let above: Vec<_> = repository.files.ancestors(home).collect();
         let pom = above.iter().map(|it| it.join("pom.xml")).find(|it| repository.is_file(it));
         pom.and_then(|pom| in_maven(repository, pom, &is_wanted))

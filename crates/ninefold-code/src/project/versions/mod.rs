@@ -13,7 +13,6 @@ mod python;
 mod ruby;
 #[cfg(test)]
 mod tests;
-mod xml;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,17 +21,13 @@ use ninefold_model::PackageVersion;
 use ninefold_syntax::{Entry, Node};
 
 use self::bounds::Declared;
-pub(crate) use self::dotnet::{project_references, project_usings};
 pub(crate) use self::python::local_python_folders;
 use crate::project::{Cache, Dialect, Layout, ModuleFile, Repository};
 
-/// The manifests and lock files that have been read.
 #[derive(Default)]
-pub(crate) struct Known {
+struct Known {
     /// What Java and .NET builds say of a package, by their folder and its name.
     builds: Cache<Option<Declared>, (Utf8PathBuf, String)>,
-    node: node::Known,
-    python: python::Known,
 }
 
 /// All that is deployed as one function.

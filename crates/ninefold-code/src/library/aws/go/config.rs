@@ -4,8 +4,8 @@ use ninefold_model::Symptom;
 
 use super::sdk_of;
 use crate::ir::Operator;
-use crate::library::go::{SECOND, succeeded};
 use crate::library::structs::{copy, is_a};
+use crate::library::values::go::{SECOND, succeeded};
 use crate::library::{Answer, Use, builders};
 use crate::machine::{Arguments, At, Flow, Machine, Value};
 

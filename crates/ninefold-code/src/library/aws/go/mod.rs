@@ -10,9 +10,8 @@ use super::failures::Failure;
 use super::typed::{Form, Sending, TypedClient, TypedSdk};
 use crate::catalog;
 use crate::ir::{Fails, Operator};
-use crate::library::go::errors::{CODE, STATUS};
-use crate::library::go::{no_error, short_name, time_allowed};
 use crate::library::structs::{copy, is_a};
+use crate::library::values::go::{CODE, STATUS, no_error, short_name, time_allowed};
 use crate::library::{Answer, Method, Use, builders};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, OTHER_RESULTS, Shape, Value};
 

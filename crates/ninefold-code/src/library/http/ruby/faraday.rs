@@ -5,8 +5,8 @@ use ninefold_model::Symptom;
 use super::{NET_HTTP, assigned, class_named, joined, outcome, status_error};
 use crate::library::http::{Library, METHODS, Request, status_of};
 use crate::library::retry::sleeps;
-use crate::library::ruby::{block_of, constant_path, options_of};
 use crate::library::settings::{Limit, Settings};
+use crate::library::values::ruby::{block_of, constant_path, options_of};
 use crate::library::{Answer, Use};
 use crate::machine::{Arguments, Flow, Jump, Machine, Made, Marks, Value};
 

@@ -5,8 +5,8 @@ mod faraday;
 use ninefold_model::{Backoff, Symptom};
 
 use super::{Library, METHODS, Request, sent_with, status_of};
-use crate::library::ruby::{block_of, constant_path, error, options_of};
 use crate::library::settings::{Limit, Settings};
+use crate::library::values::ruby::{block_of, constant_path, error, options_of};
 use crate::library::{Answer, Method, Use};
 use crate::machine::{Arguments, At, Chain, Flow, Jump, Machine, Marks, ObjectId, Value};
 

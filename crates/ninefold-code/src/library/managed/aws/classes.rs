@@ -2,8 +2,8 @@
 
 use ninefold_model::{PackageVersion, Sdk};
 
-use super::super::{GUESSED, part_with};
 use crate::catalog;
+use crate::library::values::managed::{GUESSED, part_with};
 use crate::machine::{At, Machine, Value};
 
 pub(super) const DOTNET_CORE: &str = "AWSSDK.Core";

@@ -1,10 +1,10 @@
 //! What makes calls through a client for the program: DynamoDB's mappers and document clients, S3's
 //! transfer managers, and Powertools' parameters.
 
-use super::super::{Act, GUESSED, kind_of, part_with, recast};
 use super::{CLIENT, by_default, send};
 use crate::library::aws::Helper;
 use crate::library::aws::typed::Sending;
+use crate::library::values::managed::{Act, GUESSED, append, kind_of, part_with, recast};
 use crate::library::{Answer, builders};
 use crate::machine::{At, Chain, Flow, Machine, Value};
 
@@ -181,7 +181,7 @@ fn use_client(m: &mut Machine<'_>, facade: &Value, given: &Value, at: At) {
     match m.field_of(facade, "%client").filter(|_| clients.is_empty()) {
         Some(usual) => {
             let unknown = recast(m, &usual, CLIENT);
-            super::append(m, &unknown, "%options", [Value::unknown().or_written_at(at)]);
+            append(m, &unknown, "%options", [Value::unknown().or_written_at(at)]);
             m.set_member(facade, "%client", unknown);
         }
         None => m.set_member(facade, "%client", Value::any_of(clients)),

@@ -2,8 +2,8 @@
 
 use ninefold_model::Symptom;
 
-use super::super::error_of;
 use crate::library::aws::failures::Failure;
+use crate::library::values::managed::error_of;
 use crate::machine::{Flow, Jump, Machine, Value};
 
 /// What an exception says of a failure. [`thrown`] gives it the classes of its client.

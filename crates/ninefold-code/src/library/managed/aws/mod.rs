@@ -10,10 +10,12 @@ use std::rc::Rc;
 use ninefold_model::Sdk;
 
 use self::classes::{ClientClass, Role};
-use super::{Act, append, kind_of, listed, part, part_with, recast};
 use crate::catalog;
 use crate::library::aws::Helper;
 use crate::library::aws::typed::{Form, Sending, TypedClient, TypedSdk};
+use crate::library::values::managed::{
+    Act, GUESSED, append, kind_of, listed, part, part_with, recast,
+};
 use crate::library::{Answer, builders};
 use crate::machine::{Arguments, At, Chain, Flow, Machine, Made, Value};
 
@@ -111,8 +113,7 @@ fn made_by_library(m: &mut Machine<'_>, act: &Act<'_>) -> Option<Value> {
         .filter(|it| it.ends_with("Client") && m.is_java() && !act.package.contains("amazon"))?;
     stand_in(
         m,
-        &Chain::package(&format!("{} software.amazon.awssdk.services", super::GUESSED))
-            .member(class),
+        &Chain::package(&format!("{} software.amazon.awssdk.services", GUESSED)).member(class),
         act.at,
     )
 }

@@ -1,8 +1,8 @@
 //! The builders and classes that configure a client, and the options that they come to.
 
-use super::super::{Act, append, kind_of, part, part_with, recast};
 use crate::case::camel_case;
 use crate::ir::Operator;
+use crate::library::values::managed::{Act, append, kind_of, part, part_with, recast};
 use crate::machine::{Arguments, At, Flow, Machine, Value};
 
 pub(super) const KIND: &str = "AWS settings";

@@ -6,7 +6,9 @@ use super::{
 };
 use crate::ir::types::Method;
 use crate::library::Answer;
-use crate::library::managed::{Act, append, kind_of, milliseconds, part, part_with, recast};
+use crate::library::values::managed::{
+    Act, append, kind_of, milliseconds, part, part_with, recast,
+};
 use crate::machine::{Arguments, At, Flow, Machine, Value};
 
 const RESILIENCE4J: &str = "resilience4j";

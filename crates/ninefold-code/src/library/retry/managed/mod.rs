@@ -13,8 +13,8 @@ use super::Verdict;
 use super::sleeps;
 use super::{Policy, delays_of};
 use crate::library::Answer;
-use crate::library::managed::{Act, append, kind_of, listed, part_with};
 use crate::library::settings::{Limit, Settings};
+use crate::library::values::managed::{Act, append, kind_of, listed, part_with};
 use crate::machine::{
     Arguments, At, Flow, Jump, Machine, Marks, Settled, Value, backoff_of, seconds,
 };

@@ -5,7 +5,7 @@ use super::{
     joined, on_error, on_result, under,
 };
 use crate::ir::Operator;
-use crate::library::managed::{
+use crate::library::values::managed::{
     Act, GUESSED, append, kind_of, listed, part, part_with, recast, state,
 };
 use crate::library::{Answer, builders};

@@ -2,13 +2,14 @@
 
 use camino::Utf8Path;
 
+use super::Known;
 use super::with_companions;
 use crate::project::versions::Shipped;
 use crate::project::versions::bounds::Declared;
 use crate::project::{NodePackage, Repository};
 
 pub(super) fn find(repository: &Repository, folder: &Utf8Path, package: &str) -> Option<Shipped> {
-    repository.known.versions.node.installed.get(&(folder.to_owned(), package.to_owned()), || {
+    repository.known::<Known>().installed.get(&(folder.to_owned(), package.to_owned()), || {
         let client = installed(repository, folder, package)?;
         let version = Declared::version_in(&client.manifest)?;
         Some(with_companions(package, version, |name| {

@@ -6,7 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use foldhash::HashSet;
 use ninefold_syntax::{Entry, Node};
 
-use super::lock::{Lock, Request};
+use super::Known;
+use super::graph::Lock;
+use super::lock::Request;
 use crate::project::versions::bounds::{Bounds, Declared};
 use crate::project::versions::{Shipped, field};
 use crate::project::{NodePackage, Repository, Workspace};
@@ -22,7 +24,7 @@ pub(super) fn is_in(repository: &Repository, folder: &Utf8Path) -> bool {
 
 /// Looks in the folder's package, then in the local packages that it depends on, nearest first.
 pub(super) fn find(repository: &Repository, folder: &Utf8Path, name: &str) -> Option<Shipped> {
-    repository.known.versions.node.declared.get(&(folder.to_owned(), name.to_owned()), || {
+    repository.known::<Known>().declared.get(&(folder.to_owned(), name.to_owned()), || {
         let Some(package) = NodePackage::at(repository, folder) else {
             return Lock::in_folder(repository, folder)?.find("", &[], name);
         };

@@ -1,6 +1,7 @@
 //! The versions of npm packages.
 
 mod bundled;
+mod graph;
 mod installed;
 mod lock;
 mod manifest;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use self::lock::Lock;
+use self::graph::Lock;
 use super::bounds::Declared;
 use super::{Shipment, Shipped};
 use crate::project::{Cache, NodePackage, Packaging, Repository};
@@ -21,7 +22,7 @@ use crate::project::{Cache, NodePackage, Packaging, Repository};
 const COMPANIONS: [&str; 2] = ["@smithy/core", "@smithy/node-http-handler"];
 
 #[derive(Default)]
-pub(super) struct Known {
+struct Known {
     locks: Cache<Option<Arc<Lock>>>,
     declared: Cache<Option<Shipped>, (Utf8PathBuf, String)>,
     installed: Cache<Option<Shipped>, (Utf8PathBuf, String)>,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ninefold_syntax::Node;
 
-use super::lock::{Edge, Lock, Release};
+use super::graph::{Edge, Lock, Release};
 use crate::project::versions::bounds::Declared;
 use crate::project::versions::{entries_at, text_at};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ninefold_syntax::Source;
 
-use super::lock::{Edge, Lock, Release};
+use super::graph::{Edge, Lock, Release};
 use crate::project::versions::bounds::Declared;
 
 pub(super) fn edge(name: &str, range: &str) -> Edge {

@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 use ninefold_syntax::Source;
 
+use super::Known;
 use super::normalized;
 use crate::project::Repository;
 use crate::project::versions::bounds::Declared;
@@ -10,7 +11,7 @@ use crate::project::versions::bounds::Declared;
 /// `name` is normalized.
 pub(super) fn version(repository: &Repository, folder: &Utf8Path, name: &str) -> Option<Declared> {
     let package = folder.join(name.replace('-', "_"));
-    repository.known.versions.python.installed.get(&package, || {
+    repository.known::<Known>().installed.get(&package, || {
         // Installing over an older release leaves that one's records behind, so the code comes first.
         let code = repository.read(&package.join("__init__.py"));
         code.and_then(|code| stated(&code, "__version__ =")).or_else(|| {

@@ -6,6 +6,7 @@ use camino::Utf8Path;
 use foldhash::{HashMap, HashSet};
 use ninefold_syntax::Node;
 
+use super::Known;
 use super::pyproject::table_requirements;
 use super::requirement::{Requirement, feature, normalized};
 use crate::project::Repository;
@@ -23,7 +24,7 @@ pub(super) struct Lock {
 
 impl Lock {
     pub(super) fn read(repository: &Repository, path: &Utf8Path) -> Option<Arc<Self>> {
-        repository.known.versions.python.locks.get(path, || {
+        repository.known::<Known>().locks.get(path, || {
             let document = repository.parse(path)?;
             let mut lock = Self::default();
             let packages = items_at(&document, "package").iter();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_model::Version;
 
+use super::Known;
 use super::lock::Lock;
 use super::pyproject::{PyProject, table_requirements};
 use super::requirement::{Requirement, combined};
@@ -27,7 +28,7 @@ pub(super) struct Manifests {
 impl Manifests {
     /// `None` if the folder has no manifest. A broken one counts, and lists nothing.
     pub(super) fn of(repository: &Repository, folder: &Utf8Path) -> Option<Arc<Self>> {
-        repository.known.versions.python.manifests.get(folder, || {
+        repository.known::<Known>().manifests.get(folder, || {
             let has = |name: &str| repository.is_file(&folder.join(name));
             let project = PyProject::at(repository, folder);
             let is_project =

@@ -26,7 +26,7 @@ use crate::project::{Cache, Layout, Repository};
 const MOST_LOCAL_PACKAGES: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Known {
+struct Known {
     manifests: Cache<Option<Arc<Manifests>>>,
     locks: Cache<Option<Arc<Lock>>>,
     workspaces: Cache<Option<Arc<BTreeMap<String, Utf8PathBuf>>>>,

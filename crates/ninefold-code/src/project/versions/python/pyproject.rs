@@ -6,6 +6,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use ninefold_syntax::{Entry, Node, normalize};
 
+use super::Known;
 use super::requirement::{Requirement, normalized};
 use crate::project::versions::bounds::{Bounds, Declared};
 use crate::project::versions::{entries_at, field, items_at, text_at};
@@ -78,7 +79,7 @@ fn uv_members(
     repository: &Repository,
     root: &Utf8Path,
 ) -> Option<Arc<BTreeMap<String, Utf8PathBuf>>> {
-    repository.known.versions.python.workspaces.get(root, || {
+    repository.known::<Known>().workspaces.get(root, || {
         let project = PyProject::at(repository, root)?;
         let globs = field(&project.document, "tool.uv.workspace.members")?;
         let folders = expand_globs(repository, root, globs).into_iter().chain([root.to_owned()]);

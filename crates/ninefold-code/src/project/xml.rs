@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 use ninefold_syntax::Span;
 
-use crate::project::Repository;
+use super::Repository;
 
 pub(super) struct Element {
     pub name: String,
