@@ -5,6 +5,7 @@ use ninefold_model::{App, Coverage, GapKind};
 use ninefold_syntax::map_in_parallel;
 
 use crate::config::Excludes;
+use crate::locate::Located;
 use crate::scope::Scope;
 use crate::{discover, distributions, locate, remedies};
 
@@ -16,8 +17,11 @@ pub(crate) fn read_code(app: &mut App, scope: &Scope, excludes: &Excludes) -> Co
     let mut readings = map_in_parallel(&app.functions, |function| reader.read(function));
     let is_read: Vec<_> = readings.iter().map(|reading| reading.calls.is_some()).collect();
     let mut found = Vec::new();
-    for (at, program) in locate::find_programs(&app.functions, &is_read, scope, excludes) {
+    for Located { function: at, program, is_guess } in
+        locate::find_programs(&app.functions, &is_read, scope, excludes)
+    {
         app.functions[at].program = program;
+        app.functions[at].has_guessed_code = is_guess;
         found.push(at);
     }
     let again = map_in_parallel(&found, |&at| reader.read(&app.functions[at]));

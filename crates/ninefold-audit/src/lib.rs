@@ -144,7 +144,7 @@ fn run(request: &Request, rewrites: &[Rewrite]) -> Result<Examined, Error> {
     report.gaps = sorted(gaps.concat());
     report.gaps.iter_mut().for_each(remedies::for_infrastructure);
     let context = Context { app: &app, analysis: &analysis, options: &options };
-    report.findings = testing::spare(ninefold_rules::check(context), &app, &scope);
+    report.findings = testing::spare(ninefold_rules::check(context), &app, &scope, &config);
     report.checklists = request
         .checklist
         .then(|| ninefold_rules::checklists(context, &report.findings, &report.gaps));

@@ -2,7 +2,7 @@
 //!
 //! Wrong code would give wrong counts, so only a match that nothing else competes with is taken.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -46,11 +46,17 @@ struct Wanted<'a> {
 
 struct Search<'a> {
     files: &'a Files,
-    list: &'a dyn Fn() -> Vec<Utf8PathBuf>,
-    sources: OnceCell<Vec<Utf8PathBuf>>,
+    sources: Vec<Utf8PathBuf>,
     exports: RefCell<HashMap<Utf8PathBuf, BTreeSet<String>>>,
     /// The code of the functions that were read, which is no other's unless its export says so.
     taken: Vec<&'a Utf8Path>,
+}
+
+pub(crate) struct Located {
+    pub(crate) function: usize,
+    pub(crate) program: Program,
+    /// Only the module's name ties it to the function.
+    pub(crate) is_guess: bool,
 }
 
 /// The programs that were found for the functions, by index, that are not yet `is_read`.
@@ -59,17 +65,18 @@ pub(crate) fn find_programs(
     is_read: &[bool],
     scope: &Scope,
     excludes: &Excludes,
-) -> Vec<(usize, Program)> {
+) -> Vec<Located> {
     let unread = functions.iter().enumerate().filter(|&(at, _)| !is_read[at]);
     let alike = fold(unread.filter_map(|(at, it)| Some((at, wanted(it)?))), |(_, it)| it.clone());
-    if alike.is_empty() {
+    let sources =
+        if alike.is_empty() { Vec::new() } else { discover::files_in(scope, excludes, is_source) };
+    if sources.is_empty() {
         return Vec::new();
     }
     let read = functions.iter().zip(is_read).filter(|(_, is_read)| **is_read);
     let search = Search {
         files: &scope.files,
-        list: &|| discover::files_in(scope, excludes, is_source),
-        sources: OnceCell::new(),
+        sources,
         exports: RefCell::default(),
         taken: read.filter_map(|(function, _)| local(&function.program)).collect(),
     };
@@ -83,9 +90,11 @@ pub(crate) fn find_programs(
             .collect();
         let is_sure = |wanted: &Wanted<'_>| wanted.is_distinctive() || names.len() == 1;
         for (file, group) in rivals.iter().filter(|(_, group)| is_sure(&group[0].1)) {
-            programs.extend(
-                group.iter().map(|(at, it)| (*at, it.program(&functions[*at].program, file))),
-            );
+            programs.extend(group.iter().map(|(at, it)| Located {
+                function: *at,
+                program: it.program(&functions[*at].program, file),
+                is_guess: !it.is_tied_to(file),
+            }));
         }
     }
     programs
@@ -126,10 +135,12 @@ impl Wanted<'_> {
     fn is_tied_to(&self, file: &Utf8Path) -> bool {
         let package = self.package.and_then(Utf8Path::file_stem);
         let folder = self.root_of(file).and_then(Utf8Path::file_name);
+        self.is_terraform || self.is_distinctive() || (folder.is_some() && folder == package)
+    }
+
+    fn has_a_telling_name(&self, file: &Utf8Path) -> bool {
         let module = self.module.rsplit('/').next().unwrap_or_default();
-        self.is_terraform
-            || self.is_distinctive()
-            || (folder.is_some() && (folder == package || !COMMON_MODULES.contains(&module)))
+        self.root_of(file).is_some() && !COMMON_MODULES.contains(&module)
     }
 
     /// The folder from which a file has the handler's path, if it has.
@@ -152,7 +163,8 @@ impl Wanted<'_> {
 
 impl Search<'_> {
     fn find(&self, wanted: &Wanted<'_>) -> Option<&Utf8Path> {
-        self.nearest(wanted).filter(|file| wanted.is_tied_to(file))
+        self.nearest(wanted)
+            .filter(|file| wanted.is_tied_to(file) || wanted.has_a_telling_name(file))
     }
 
     /// Looks in the package's own folder, and then in ever wider ones, until something matches.
@@ -176,7 +188,7 @@ impl Search<'_> {
     }
 
     fn matches(&self, wanted: &Wanted<'_>, folder: &Utf8Path, is_own: bool) -> Vec<&Utf8Path> {
-        let sources = self.sources.get_or_init(self.list);
+        let sources = &self.sources;
         let first = sources.partition_point(|path| path.as_path() < folder);
         let below =
             sources[first..].iter().map_while(|path| Some((path, path.strip_prefix(folder).ok()?)));

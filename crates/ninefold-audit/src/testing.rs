@@ -2,19 +2,31 @@
 
 use foldhash::HashSet;
 use heck::ToSnakeCase;
-use ninefold_model::{App, Finding, Identity};
+use ninefold_model::{App, Finding, Identity, Level};
 
+use crate::config::Config;
 use crate::scope::Scope;
 
-const FOLDERS: [&str; 3] = ["test", "tests", "__tests__"];
-const FOLDER_WORDS: [&str; 5] = ["harness", "mock", "mocks", "stub", "stubs"];
+const FOLDERS: [&str; 4] = ["test", "test-harness", "tests", "__tests__"];
+const FOLDER_WORDS: [&str; 4] = ["mock", "mocks", "stub", "stubs"];
 const STAGES: [&str; 6] = ["dev", "development", "local", "sandbox", "test", "testing"];
+const FILLERS: [&str; 10] =
+    ["create", "deploy", "env", "environment", "in", "is", "like", "or", "resources", "stage"];
 
-/// Makes minor the findings that concern no other resource.
-pub(crate) fn spare(findings: Vec<Finding>, app: &App, scope: &Scope) -> Vec<Finding> {
+/// Makes minor the warnings that concern no other resource. A name may mislead, so errors stay,
+/// as do the findings of a rule whose level the user has set.
+pub(crate) fn spare(
+    findings: Vec<Finding>,
+    app: &App,
+    scope: &Scope,
+    config: &Config,
+) -> Vec<Finding> {
     let conditional = app.conditions.iter().filter(|(_, name)| rules_out_production(name));
     let conditional: HashSet<_> = conditional.map(|(resource, _)| resource).collect();
     let spare = |finding: Finding| {
+        if finding.level != Level::Warning || config.sets_level_of(finding.rule) {
+            return finding;
+        }
         let all = |holds: &dyn Fn(&Identity) -> bool| finding.subjects.iter().all(holds);
         let reason = if all(&|it| conditional.contains(&it.span)) {
             Some("its condition is named for a stage other than production")
@@ -41,11 +53,11 @@ fn is_in_a_folder_of_tests(resource: &Identity, scope: &Scope) -> bool {
 
 fn rules_out_production(condition: &str) -> bool {
     let name = condition.to_snake_case();
-    let words: Vec<_> = name.split('_').collect();
-    let is_negated = words.iter().any(|word| matches!(*word, "no" | "non" | "not" | "skip"));
-    match words.iter().any(|word| matches!(*word, "prod" | "production")) {
-        true => is_negated,
-        false => !is_negated && words.iter().any(|word| STAGES.contains(word)),
+    let words: Vec<_> = name.split('_').filter(|word| !FILLERS.contains(word)).collect();
+    match words[..] {
+        [] => false,
+        ["non" | "not", "prod" | "production"] => true,
+        _ => words.iter().all(|word| STAGES.contains(word)),
     }
 }
 
@@ -61,6 +73,10 @@ mod tests {
             ("IsDevOrProd", false),
             ("IsNotDevelopmentOrDemo", false),
             ("HasDevices", false),
+            ("IsProdAndNotDR", false),
+            ("IsLiveOrDev", false),
+            ("DisableTestMode", false),
+            ("UseLocalZone", false),
         ] {
             assert_eq!(super::rules_out_production(name), expected, "{name}");
         }

@@ -44,7 +44,7 @@ pub(crate) fn instantiate(
             Detected::Unread(gap) => remarks.add_gap(gap),
         }
     }
-    let found = without_packaged_copies(&found);
+    let found = without_packaged_copies(&found, remarks);
     let by_path = found.iter().map(|template| (template.path().to_owned(), Ok(template.clone())));
     let mut builder = Builder {
         files,

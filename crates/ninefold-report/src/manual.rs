@@ -8,8 +8,8 @@ const INTRODUCTION: &str = "# Rules
 
 There is one finding for each cause: not one for each call, nor for each function that inherits a setting. A finding that
 holds only under an [assumption](counting.md#assumptions) is a note. So is a *minor* one, where little is at stake, and it
-says why. Any finding is minor if the resource's folder is named for tests, stubs or mocks, or its `Condition` for a stage
-other than production. `ninefold explain RULE` prints a section of this page.
+says why. A warning is also minor if the resource's folder is named for tests, stubs or mocks, or its `Condition` for a stage
+other than production, unless you have set the rule's level. `ninefold explain RULE` prints a section of this page.
 [Configuration](configuration.md) sets a rule's level, and suppresses a finding.
 
 | Rule | Usual level | Fires when |

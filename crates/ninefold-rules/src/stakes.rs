@@ -21,13 +21,14 @@ pub(crate) fn leaves_only_logs(function: &Function) -> Option<&'static str> {
 
 pub(crate) fn pushes_only(function: &Function) -> Option<&'static str> {
     let mut effects = all_effects(function)?.iter().filter(|call| !is(call, only_observes));
-    (is(effects.next()?, only_pushes) && effects.all(|call| is(call, only_pushes))).then_some(
+    let pushes = |call: &Call| is(call, only_pushes) && call.parameters.get("retain").is_none();
+    (pushes(effects.next()?) && effects.all(pushes)).then_some(
         "the handler only pushes to live connections, which a replay would reach too late",
     )
 }
 
 pub(crate) fn hides_every_failure(function: &Function) -> Option<&'static str> {
-    let calls = function.calls.as_ref().filter(|calls| !calls.is_empty())?;
+    let calls = all_effects(function).filter(|calls| !calls.is_empty())?;
     calls.iter().all(is_swallowed).then_some(
         "the handler catches the failure of each call, so a destination would get only timeouts and bugs",
     )
@@ -45,7 +46,7 @@ pub(crate) fn runs_seldom(context: Context<'_>, id: FunctionId) -> Option<&'stat
         }
         _ => trigger
             .period
-            .filter(|&period| period > Duration::from_hours(1))
+            .filter(|period| period.shortest > Duration::from_hours(1))
             .map(|_| "it runs less than once an hour, which is too seldom to overload anything"),
     };
     for_every_trigger(context, id, reason)
@@ -57,14 +58,17 @@ pub(crate) fn ticks_as_often_as_it_retries(
     id: FunctionId,
 ) -> Option<&'static str> {
     for_every_trigger(context, id, |trigger| {
-        (trigger.period? <= Duration::from_mins(2))
+        (trigger.period?.longest <= Duration::from_mins(2))
             .then_some("its schedule runs it again as soon as a retry would")
     })
 }
 
-pub(crate) fn sweeps(context: Context<'_>, id: FunctionId) -> Option<&'static str> {
-    let mut calls = context.app.functions[id.0].calls.iter().flatten();
-    let lists = calls.any(|call| is(call, |_, operation| operation.starts_with("List")));
+/// It changes nothing but through `batch`, so what failed is still there to be listed.
+pub(crate) fn sweeps(context: Context<'_>, id: FunctionId, batch: &Call) -> Option<&'static str> {
+    let mut others =
+        all_effects(&context.app.functions[id.0])?.iter().filter(|call| call.span != batch.span);
+    let lists = others.clone().all(|call| is(call, only_observes))
+        && others.any(|call| is(call, |_, operation| operation.starts_with("List")));
     for_every_trigger(context, id, |trigger| {
         (lists && trigger.period.is_some())
             .then_some("it lists its work afresh on each scheduled run")
@@ -82,6 +86,11 @@ fn for_every_trigger(
         _ => None,
     };
     context.analysis.entries(id).iter().map(of_entry).reduce(|all, one| one.and(all))?
+}
+
+pub(crate) fn does_other_work(function: &Function, besides: &Call) -> bool {
+    let mut others = function.calls.iter().flatten().filter(|call| call.span != besides.span);
+    others.any(|call| !is(call, only_observes))
 }
 
 /// A function's calls, if they are all that it does.

@@ -89,6 +89,10 @@ impl Config {
         Ok(options)
     }
 
+    pub(crate) fn sets_level_of(&self, rule: &str) -> bool {
+        self.levels.contains_key(rule)
+    }
+
     pub(crate) fn is_off(&self, rule: &str) -> bool {
         matches!(self.levels.get(rule), Some((_, None)))
     }

@@ -160,7 +160,8 @@ impl Fixer<'_> {
         let as_on_disk = |(key, left): &(Fingerprint, Left)| {
             let first = attempt.left_at_first.get(key).filter(|it| it.message == left.message);
             let is_moved = !self.selection.will_be_written && shown.insert(key.clone());
-            first.filter(|_| is_moved).unwrap_or(left).clone()
+            let span = first.filter(|_| is_moved).unwrap_or(left).span.clone();
+            Left { span, ..left.clone() }
         };
         let silent = |it: &Examined| {
             let alarms = it.app.alarms.iter().filter(|it| it.notifies.is_empty());

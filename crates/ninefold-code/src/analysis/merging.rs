@@ -39,6 +39,7 @@ pub(super) fn merge(known: &mut Call, other: Call) {
     conduct.uses_event_bucket &= other.uses_event_bucket;
     conduct.is_conditional &= other.is_conditional;
     conduct.is_cached &= other.is_cached;
+    conduct.is_made_at_load &= other.is_made_at_load;
     conduct.is_last &= other.is_last;
     conduct.repeated_at_once_by = other.repeated_at_once_by.and(conduct.repeated_at_once_by.take());
     conduct.duplicate_guard = conduct.duplicate_guard.take().or(other.duplicate_guard);

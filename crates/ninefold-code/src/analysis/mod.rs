@@ -96,6 +96,7 @@ impl Analysis<'_> {
         }
         let (lasting, replies) = self.m.lasting(&self.loaded);
         for (index, found) in self.m.survey.found.iter_mut().enumerate() {
+            found.call.conduct.is_made_at_load = found.at_start;
             found.call.conduct.is_cached |= found.at_start || replies.has(index);
         }
         let mut clients = std::mem::take(&mut self.m.survey.clients);

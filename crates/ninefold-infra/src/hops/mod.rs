@@ -13,12 +13,11 @@ mod services;
 mod unmodelled;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use ninefold_model::{
-    Address, AddressKind, App, Feed, FunctionId, FunctionName, Given, Identity, Invocation, Sender,
-    Target, Trigger, firing_period,
+    Address, AddressKind, App, Feed, FunctionId, FunctionName, Given, Identity, Invocation, Period,
+    Sender, Target, Trigger, firing_period,
 };
 
 use self::permissions::Principal;
@@ -74,7 +73,7 @@ struct Link {
     is_inferred: bool,
     /// The API or function URL through which a GET request reaches it.
     served_by: Option<Arc<str>>,
-    period: Option<Duration>,
+    period: Option<Period>,
     feed: Option<Feed>,
 }
 

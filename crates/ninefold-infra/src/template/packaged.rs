@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use memchr::memmem;
 
 use super::Template;
+use crate::remarks::{Remarks, gap_in_file};
 
 /// Two unrelated templates seldom share this many logical ids.
 const BEYOND_CHANCE: usize = 5;
@@ -25,9 +26,12 @@ pub(crate) fn is_packaged(text: &str) -> bool {
 }
 
 /// Leaves out each packaged template whose source is beside it. It would repeat every finding, with no code.
-pub(crate) fn without_packaged_copies(templates: &[Rc<Template>]) -> Vec<Rc<Template>> {
+pub(crate) fn without_packaged_copies(
+    templates: &[Rc<Template>],
+    remarks: &Remarks,
+) -> Vec<Rc<Template>> {
     let (packaged, written): (Vec<_>, Vec<_>) =
-        templates.iter().partition(|template| is_packaged(template.source.text()));
+        templates.iter().partition(|it| is_named_as_output(it) && is_packaged(it.source.text()));
     let folders: HashSet<_> = packaged.iter().map(|it| it.path().parent()).collect();
     let beside = written.iter().filter(|it| folders.contains(&it.path().parent()));
     let declared: HashSet<_> = beside.flat_map(|it| resources(it)).collect();
@@ -36,8 +40,24 @@ pub(crate) fn without_packaged_copies(templates: &[Rc<Template>]) -> Vec<Rc<Temp
         let shared = resources(template).filter(|it| declared.contains(it)).count();
         shared >= BEYOND_CHANCE || 2 * shared > template.resources.entries().len()
     };
-    let copies: HashSet<_> = packaged.iter().filter(|it| is_copy(it)).map(|it| it.path()).collect();
+    let mut copies = HashSet::default();
+    for copy in packaged.iter().filter(|it| is_copy(it)) {
+        let reason = "it is taken for a packaged copy of a template beside it";
+        remarks.add_gap(gap_in_file(
+            &copy.start(),
+            reason,
+            Some("audit it by itself if it is not"),
+        ));
+        copies.insert(copy.path());
+    }
     templates.iter().filter(|it| !copies.contains(it.path())).cloned().collect()
+}
+
+/// A template for one stage may name its code by a digest too.
+fn is_named_as_output(template: &Template) -> bool {
+    let name = template.path().file_stem().unwrap_or_default().to_ascii_lowercase();
+    name.split(['-', '_', '.'])
+        .any(|word| matches!(word, "out" | "output" | "package" | "packaged" | "pkg"))
 }
 
 /// Each resource's folder and logical id.

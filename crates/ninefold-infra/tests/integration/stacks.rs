@@ -129,11 +129,17 @@ fn a_packaged_template_is_read_only_where_its_source_is_not_beside_it() {
     let packaged = with_code("s3://builds/4952ed6cfe2b9da6083121d367a90bcd");
     let project = Project::files(&[
         ("a/packaged.yaml", &packaged),
+        ("a/prod.yaml", &packaged),
         ("a/template.yaml", &with_code("src")),
         ("b/packaged.yaml", &packaged),
     ]);
-    let [first, second] = &project.read.templates[..] else {
+    let [stage, first, second] = &project.read.templates[..] else {
         panic!("{:?}", project.read.templates)
     };
-    assert!(first.ends_with("a/template.yaml") && second.ends_with("b/packaged.yaml"));
+    assert!(project.read.app.gaps.iter().any(|gap| gap.subject == "a/packaged.yaml"));
+    assert!(
+        stage.ends_with("a/prod.yaml")
+            && first.ends_with("a/template.yaml")
+            && second.ends_with("b/packaged.yaml")
+    );
 }

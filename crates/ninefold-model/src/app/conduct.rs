@@ -76,6 +76,7 @@ pub struct Conduct {
     pub is_conditional: bool,
     /// Later runs may go without it: it is made as the module loads, or its reply is kept or cached.
     pub is_cached: bool,
+    pub is_made_at_load: bool,
     /// It is made once in a run, and no call follows it unless something has failed.
     pub is_last: bool,
     /// A loop that makes it again with no pause, for as long as its reply says so.

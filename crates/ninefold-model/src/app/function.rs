@@ -33,6 +33,8 @@ pub struct Function {
     pub calls: Option<Vec<Call>>,
     /// All its code was followed, and it uses no package that could have an effect outside `calls`.
     pub has_no_other_effects: bool,
+    /// Its package is built elsewhere, and a file was taken for its source by name alone.
+    pub has_guessed_code: bool,
     /// Set with `calls`, if the handler can return a list of failed items.
     pub batch_reply: Option<BatchReply>,
     /// The versions of the packages that decide its SDKs' behaviour.
@@ -74,6 +76,7 @@ impl Function {
             granted_services: Vec::new(),
             calls: None,
             has_no_other_effects: false,
+            has_guessed_code: false,
             batch_reply: None,
             packages: BTreeMap::new(),
         }

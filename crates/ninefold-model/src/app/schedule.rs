@@ -4,12 +4,20 @@ use std::time::Duration;
 
 const MINUTES_A_DAY: u64 = 24 * 60;
 
-/// The shortest time between two firings. A `cron` that fires at most once a day counts as daily.
-pub fn firing_period(expression: &str) -> Option<Duration> {
+/// The gaps between a schedule's firings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Period {
+    /// A `cron` that fires at most once a day counts as daily.
+    pub shortest: Duration,
+    /// A `cron` that skips any day counts as daily.
+    pub longest: Duration,
+}
+
+pub fn firing_period(expression: &str) -> Option<Period> {
     let (kind, fields) = expression.trim().strip_suffix(')')?.split_once('(')?;
     let mut fields = fields.split_whitespace();
     let (first, second) = (fields.next()?, fields.next()?);
-    let minutes = match kind {
+    let (shortest, longest) = match kind {
         "rate" => {
             let unit = match second.trim_end_matches('s') {
                 "minute" => 1,
@@ -17,7 +25,8 @@ pub fn firing_period(expression: &str) -> Option<Duration> {
                 "day" => MINUTES_A_DAY,
                 _ => return None,
             };
-            u64::from(first.parse::<u32>().ok().filter(|&count| count > 0)?) * unit
+            let minutes = u64::from(first.parse::<u32>().ok().filter(|&count| count > 0)?) * unit;
+            (minutes, minutes)
         }
         "cron" => {
             let (minutes, hours) = (values(first, 60)?, values(second, 24)?);
@@ -26,11 +35,16 @@ pub fn firing_period(expression: &str) -> Option<Duration> {
                 .flat_map(|hour| minutes.iter().map(move |at| hour * 60 + at))
                 .collect();
             let overnight = times.first()? + MINUTES_A_DAY - times.last()?;
-            times.windows(2).map(|pair| pair[1] - pair[0]).fold(overnight, u64::min)
+            let gaps = times.windows(2).map(|pair| pair[1] - pair[0]);
+            let is_daily = fields.all(|field| matches!(field, "*" | "?"));
+            (
+                gaps.clone().fold(overnight, u64::min),
+                if is_daily { gaps.fold(overnight, u64::max) } else { MINUTES_A_DAY },
+            )
         }
         _ => return None,
     };
-    Some(Duration::from_mins(minutes))
+    Some(Period { shortest: Duration::from_mins(shortest), longest: Duration::from_mins(longest) })
 }
 
 /// The values below `limit` that a field such as `0/15`, `9-17` or `5,35` allows, in order.
@@ -73,7 +87,24 @@ mod tests {
             ("at(2027-01-01T00:00:00)", None),
         ] {
             let period = super::firing_period(expression);
-            assert_eq!(period.map(|period| period.as_secs() / 60), minutes, "{expression}");
+            assert_eq!(
+                period.map(|period| period.shortest.as_secs() / 60),
+                minutes,
+                "{expression}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_longest_gap_counts_the_days_that_are_skipped() {
+        for (expression, minutes) in [
+            ("cron(5,50 * * * ? *)", 45),
+            ("cron(0/15 2 1 * ? *)", 1_440),
+            ("cron(* * ? * MON *)", 1_440),
+        ] {
+            let longest =
+                super::firing_period(expression).map(|period| period.longest.as_secs() / 60);
+            assert_eq!(longest, Some(minutes), "{expression}");
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ninefold_syntax::Span;
 
-use crate::{Destination, FunctionId, Given, Identity, Invocation, QueueId, WorkflowId};
+use crate::{Destination, FunctionId, Given, Identity, Invocation, Period, QueueId, WorkflowId};
 
 #[derive(Clone, Debug)]
 pub struct Trigger {
@@ -18,8 +18,8 @@ pub struct Trigger {
     /// A CloudFront distribution that forwards GET requests to the sender. The reader gives the
     /// trigger once without it and once for each such distribution.
     pub cdn: Option<Cdn>,
-    /// The shortest time between firings, if it is a schedule that can be read.
-    pub period: Option<Duration>,
+    /// If it is a schedule that can be read.
+    pub period: Option<Period>,
     /// Only a permission shows it, which may be left over from a link that is gone.
     pub is_inferred: bool,
 }

@@ -11,6 +11,9 @@ use crate::{
 pub(super) const UNREAD: &str =
     "the code was not read, so it is taken to make one call and to fail with it";
 
+pub(super) const GUESSED: &str =
+    "the package is built elsewhere, and a file with its handler's name is taken for its source";
+
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(1_800);
 const LONGEST_DURABLE_EXECUTION: Duration = Duration::from_secs(31_622_400);
 

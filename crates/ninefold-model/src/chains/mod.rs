@@ -89,6 +89,10 @@ impl Analysis {
         let stores = Stores::of(app);
         for chain in &mut chains {
             chain.safety = repeats::judge(chain, app, &stores);
+            if matches!(chain.maker, Maker::Function { id, call: Some(_) } if app.functions[id.0].has_guessed_code)
+            {
+                chain.assumptions.push(code::GUESSED.to_owned());
+            }
         }
         chains.sort_by_cached_key(|chain| {
             // Among chains with no limit, those that are sure and multiply most inside come first.

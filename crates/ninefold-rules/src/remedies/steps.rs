@@ -53,6 +53,11 @@ impl<'a> Mender<'a> {
                     .into(),
             );
         }
+        if turn.function.is_some_and(|id| self.context.app.functions[id.0].has_guessed_code) {
+            return Err(
+                "its source was found by name alone; give its `source` in ninefold.toml".into()
+            );
+        }
         if let Origin::Assumed { reason, .. } = &policy.attempts.origin {
             return Err(format!("the count that holds now is not known: {reason}"));
         }

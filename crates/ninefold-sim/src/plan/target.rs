@@ -178,7 +178,11 @@ impl<'a> Target<'a> {
 /// The time between firings, if a schedule starts the chain.
 pub(super) fn period(app: &App, chain: &Chain) -> Option<Duration> {
     let link = chain.route.last().filter(|link| link.kind == "schedule")?;
-    app.triggers.iter().find(|trigger| trigger.identity.span == link.span)?.period
+    app.triggers
+        .iter()
+        .find(|trigger| trigger.identity.span == link.span)?
+        .period
+        .map(|it| it.shortest)
 }
 
 fn call_of<'a>(app: &'a App, chain: &Chain) -> Option<&'a Call> {

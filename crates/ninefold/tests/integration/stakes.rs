@@ -44,6 +44,11 @@ fn a_dropped_event_is_a_note_only_if_a_replay_would_gain_little() {
             "warning",
         ),
         ("import psycopg; psycopg.connect().execute('INSERT')", "warning"),
+        (
+            "import psycopg; psycopg.connect()\n    try: s3.put_object(Bucket='b', Key='k')\n    except Exception: pass",
+            "warning",
+        ),
+        ("boto3.client('iot-data').publish(topic='t', retain=True)", "warning"),
     ] {
         assert_eq!(levels("missing-failure-destination", statement), [level], "{statement}");
     }
@@ -101,25 +106,38 @@ fn a_hand_over_that_is_delivered_at_least_once_is_a_note() {
 }
 
 #[test]
-fn what_serves_only_tests_gets_notes_unless_it_is_audited_by_name() {
+fn a_name_for_tests_lowers_only_warnings_whose_level_is_not_set() {
     let template = |condition: &str| {
         format!(
             "Conditions: {{{condition}: !Equals [a, a]}}\nResources:\n  Jobs: {{Type: AWS::SQS::Queue}}\n  Worker:\n    \
-        Type: AWS::Serverless::Function\n    Condition: {condition}\n    \
-        Properties: {{Events: {{In: {{Type: SQS, Properties: {{Queue: !GetAtt Jobs.Arn}}}}}}}}\n"
+        Type: AWS::Serverless::Function\n    Condition: {condition}\n    Properties:\n      Events:\n        \
+        Job: {{Type: SQS, Properties: {{Queue: !GetAtt Jobs.Arn}}}}\n        \
+        Order: {{Type: EventBridgeRule, Properties: {{Pattern: {{source: [shop]}}}}}}\n"
         )
     };
-    for (folder, condition, audited, status) in [
-        ("shop", "IsProduction", ".", 1),
-        ("shop", "IsDevelopment", ".", 0),
-        ("bank-stub", "IsProduction", ".", 0),
-        ("bank-stub", "IsProduction", "bank-stub", 1),
+    const SET: &str = "[rules]\nmissing-failure-destination = 'warning'\n";
+    for (folder, condition, audited, config, level) in [
+        ("shop", "IsProduction", ".", "", "warning"),
+        ("shop", "IsDevelopment", ".", "", "note"),
+        ("bank-stub", "IsProduction", ".", "", "note"),
+        ("bank-stub", "IsProduction", ".", SET, "warning"),
+        ("bank-stub", "IsProduction", "bank-stub", "", "warning"),
     ] {
         let project =
             Project::empty().with(&format!("{folder}/template.yaml"), template(condition));
+        let report =
+            project.with("ninefold.toml", config).audit(&[audited, "--format", "json"]).json();
+        let level_of = |rule: &str| {
+            report
+                .list("findings")
+                .iter()
+                .find(|it| it["rule"] == rule)
+                .map(|it| plain(&it["level"]))
+        };
+        let levels = ["unbounded-retries", "missing-failure-destination"].map(level_of);
         assert_eq!(
-            project.audit(&[audited]).status,
-            Some(status),
+            levels,
+            ["error", level].map(|it| Some(it.to_owned())),
             "{folder} {condition} {audited}"
         );
     }

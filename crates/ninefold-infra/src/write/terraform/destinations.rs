@@ -110,7 +110,7 @@ impl Draft<'_, '_> {
                 let mut routes = app.failure_routes.iter();
                 if routes.any(|it| {
                     it.declared.as_ref().is_some_and(|it| it.queue == Some(id))
-                        && it.set_on != route.set_on
+                        && !std::ptr::eq(it, route)
                 }) {
                     return Err(Unwritten::because(
                         "several senders share the queue, and so its one policy",

@@ -20,7 +20,7 @@ pub(super) static RULE: Rule = Rule {
         what: "Two or more layers retry one failure, and more than 8 attempts are reachable. Behind a queue the limit \
             is 10, as AWS advises 5 receives. It is an error above 100 attempts, even from one layer alone. Below that, unless you set a limit, it is minor for a \
             function that runs only when infrastructure changes or less than once an hour, \
-            for a call that is made once a cold start, or where the handler catches the failure and \
+            for a call that is made as the module loads, or where the handler catches the failure and \
             only an unanswered call is rerun. A service that delivers by its default policy, with no other layer, is minor too.",
         why: "The attempts multiply just when the dependency is weakest, and can keep it from recovering.",
         example: "```yaml\n# 3 async runs x 3 SDK attempts\nEvents:\n  Tick: {Type: Schedule, Properties: {Schedule: rate(1 hour)}}\n```",
@@ -236,7 +236,7 @@ fn little_load(context: Context<'_>, chain: &Chain, fault: Fault) -> Option<&'st
     let Maker::Function { id, .. } = chain.maker else { return None };
     let call = chain.call_in(context.app);
     let of_call = call.and_then(|call| match fault {
-        _ if call.conduct.is_cached => {
+        _ if call.conduct.is_made_at_load => {
             Some("it is made once for each cold start, and not for each event")
         }
         Fault::Hang if call.wrappers.is_empty() && stakes::is_swallowed(call) => Some(

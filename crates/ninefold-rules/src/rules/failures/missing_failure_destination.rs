@@ -120,7 +120,7 @@ fn dropped_event(
     let unknown_period = (is_schedule && period.is_none())
         .then_some("its schedule is taken to be rarer than hourly");
     let minor = match trigger.map(|trigger| &trigger.sender) {
-        _ if period.is_some_and(|period| period <= SELF_MENDING) => {
+        _ if period.is_some_and(|period| period.longest <= SELF_MENDING) => {
             Some("the next run soon makes up for a lost one")
         }
         _ if is_schedule && alarmed.contains(function.deployed_name.as_str()) => {

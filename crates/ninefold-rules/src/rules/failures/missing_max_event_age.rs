@@ -48,7 +48,8 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         let sharing = context.analysis.entries(id).iter().filter(|other| {
             other.invocation == entry.invocation && other.qualifier == entry.qualifier
         });
-        let periods = sharing.map(|it| safeguards.trigger(it).and_then(|trigger| trigger.period));
+        let periods = sharing
+            .map(|it| safeguards.trigger(it).and_then(|trigger| Some(trigger.period?.shortest)));
         let age = *ages.entry((id, &entry.qualifier)).or_insert_with(|| {
             let longest = periods.map(|period| period.unwrap_or(SUGGESTED_AGE)).max();
             longest.unwrap_or(SUGGESTED_AGE).clamp(SHORTEST_AGE, SUGGESTED_AGE)

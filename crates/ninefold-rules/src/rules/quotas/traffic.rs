@@ -165,7 +165,7 @@ impl<'a> Traffic<'a> {
     fn inflow(&mut self, entry: &'a Entry) -> Option<(Rate, Option<usize>)> {
         match &entry.by {
             StartedBy::Trigger(id) => {
-                let period = self.context.app.triggers[id.0].period?;
+                let period = self.context.app.triggers[id.0].period?.shortest;
                 Some((Rate::of(period.as_secs_f64().recip(), false), None))
             }
             StartedBy::Function(caller) | StartedBy::Workflow(caller) => {

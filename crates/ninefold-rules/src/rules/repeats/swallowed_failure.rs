@@ -9,7 +9,7 @@ use super::results::is_result_ignored;
 use crate::calls::Made;
 use crate::causes::Causes;
 use crate::idiom::Idiom;
-use crate::{Context, Rule};
+use crate::{Context, Rule, stakes};
 
 pub(super) static RULE: Rule = Rule {
     check,
@@ -19,7 +19,7 @@ pub(super) static RULE: Rule = Rule {
         summary: "The handler only logs a failed write and returns, so the event is gone",
         what: "A write fails, and the handler returns as if it had not. It is a warning behind a queue or a stream, unless \
             the failure of another write, or of several calls, does leave the handler, which marks this one as optional, \
-            or it only stores a secret or parameter before other calls. Elsewhere it is a note. \
+            or it only stores a secret or parameter beside other work. Elsewhere it is a note. \
             Returning an error status does not help behind a mapping, which never reads it.",
         why: "Lambda takes a normal return for success. The message is deleted or the record passed, with no retry and no dead letter.",
         example: "```python\ntry:\n    table.put_item(Item=item)\nexcept Exception as error:\n    print(error)\n```",
@@ -105,7 +105,8 @@ fn check(context: Context<'_>) -> Vec<Finding> {
 
 /// A token that is stored for later runs, on the way to the event's own work.
 fn only_caches(made: Made<'_>) -> bool {
-    matches!(made.service_and_operation().0, "secretsmanager" | "ssm") && !made.call.conduct.is_last
+    matches!(made.service_and_operation().0, "secretsmanager" | "ssm")
+        && stakes::does_other_work(made.function, made.call)
 }
 
 /// A list of failed items that Lambda ignores is left to `partial-batch-mismatch`.

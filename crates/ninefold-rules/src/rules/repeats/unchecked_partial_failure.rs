@@ -17,7 +17,7 @@ pub(super) static RULE: Rule = Rule {
         summary: "The failed items inside a batch call's 200 are never read",
         what: "The code calls `PutEvents`, `SendMessageBatch`, `PublishBatch`, `PutRecords`, `PutRecordBatch`, `BatchWriteItem`, \
             `BatchGetItem`, `DeleteObjects` or `RunTask`, and reads none of the reply's fields that tell of failed items. \
-            It is minor for a batch that only deletes, for a scheduled sweep that lists its work again, and for a function with no known \
+            It is minor for a batch that only deletes and is not behind a queue or stream, for a scheduled sweep that lists its work again, and for a function with no known \
             trigger that sends only constant or random data.",
         why: "These calls answer 200 even if every item was throttled. The SDK sees nothing to retry, and the items are lost without an error.",
         example: "```python\nevents.put_events(Entries=entries)\n```",
@@ -68,13 +68,14 @@ fn check(context: Context<'_>) -> Vec<Finding> {
                 made.label(format!("`{field}` is not read")),
             )
             .minor_if(
-                only_deletes(made).then_some("nothing is lost, and what is not deleted stays"),
+                (only_deletes(made) && !is_result_ignored(context, made.id))
+                    .then_some("what is not deleted only stays"),
             )
             .minor_if(
                 sends_made_up_items(context, made)
                     .then_some("nothing is known to start it, and it makes up what it sends"),
             )
-            .minor_if(stakes::sweeps(context, made.id))
+            .minor_if(stakes::sweeps(context, made.id, made.call))
             .about(made.name())
             .advising(format!("read `{field}` from the reply, and send those items again{or_fail}"))
         });

@@ -210,3 +210,17 @@ resource "aws_lambda_event_source_mapping" "orders" {{
         assert!(!added.contains("Retention") && !added.contains("retention"), "{diff}");
     }
 }
+
+#[test]
+fn source_that_was_found_by_name_alone_is_assumed_and_never_edited() {
+    let properties = "CodeUri: 's3://releases/billing.zip', Handler: worker.handler";
+    let code = "import boto3\nfrom botocore.config import Config\n\
+        s3 = boto3.client('s3', config=Config(retries={'total_max_attempts': 9}))\n\
+        def handler(event, context):\n    s3.list_buckets()\n";
+    let function = super::function("Worker", &format!("{properties}, {}", super::ON_SCHEDULE));
+    let project = Project::sam(&function).with("tools/worker.py", code);
+    let report = project.json();
+    let chain = &report.list("chains")[0];
+    assert_eq!((&chain["operation"], &chain["assumed"]), (&"ListBuckets".into(), &true.into()));
+    assert_eq!(fixed(project, &[]).text("tools/worker.py"), code);
+}

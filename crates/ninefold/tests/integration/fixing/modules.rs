@@ -196,3 +196,25 @@ resource "aws_cloudwatch_metric_alarm" "depth" {
     let result = fixed(project, &["--rule", "unread-failure-destination"]);
     assert_eq!(result.text("main.tf").matches("aws_cloudwatch_metric_alarm").count(), 1);
 }
+
+#[test]
+fn instances_that_share_a_queue_get_no_rival_policies() {
+    let targets = r#"
+resource "aws_sqs_queue" "failed" { name = "failed" }
+resource "aws_cloudwatch_event_rule" "order" {
+  for_each      = toset(["a", "b"])
+  name          = each.key
+  event_pattern = jsonencode({ source = [each.key] })
+}
+resource "aws_cloudwatch_event_target" "order" {
+  for_each = toset(["a", "b"])
+  rule     = aws_cloudwatch_event_rule.order[each.key].name
+  arn      = aws_lambda_function.worker.arn
+  dead_letter_config { arn = aws_sqs_queue.failed.arn }
+}
+"#;
+    let project = module(&format!("{WORKER}}}{targets}"));
+    let run = super::fix(project.path(), &["--rule", "unusable-failure-destination"]);
+    assert_has(&run.stdout, "several senders share the queue");
+    assert!(!run.stdout.contains("aws_sqs_queue_policy"), "{}", run.stdout);
+}
