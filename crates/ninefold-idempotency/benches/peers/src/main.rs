@@ -184,9 +184,20 @@ async fn on_redis(cache: &Path) {
 async fn on_dynamodb(cache: &Path, name: &str, server: Server) {
     let client = dynamodb(server.port).await;
     let store = DynamoDb::new(client.clone(), "idempotency");
+    // The least that any claim needs: a key, a state, an end, the payload's hash, an owner, and a condition.
     let put = async move || {
-        let put = client.put_item().table_name("idempotency");
-        put.item("id", AttributeValue::S("bare".to_owned())).send().await.unwrap();
+        let text = |text: &str| AttributeValue::S(text.to_owned());
+        (client.put_item().table_name("idempotency"))
+            .item("id", text("bare"))
+            .item("status", text("INPROGRESS"))
+            .item("expiration", AttributeValue::N("0".to_owned()))
+            .item("validation", text("hash"))
+            .item("owner", text("me"))
+            .condition_expression("attribute_not_exists(id) OR expiration < :now")
+            .expression_attribute_values(":now", AttributeValue::N("1".to_owned()))
+            .send()
+            .await
+            .unwrap();
     };
     let contenders = [
         ("ninefold", ninefold(store)),
