@@ -99,7 +99,11 @@ fn run(request: &Request, rewrites: &[Rewrite]) -> Result<Examined, Error> {
     let mut scope = Scope::new(&request.paths, &request.working_directory)?;
     scope.files = scope.files.with_overlay(rewrites);
     let config = Config::load(&scope, request.config.as_deref())?;
-    let mut options = Options { owner: request.owner, ..config.options(request, &scope)? };
+    let mut options = Options {
+        owner: request.owner,
+        hides_notes: request.hides_notes,
+        ..config.options(request, &scope)?
+    };
     let baseline = (request.baseline.as_deref())
         .map(|path| Baseline::open(path, request.update_baseline, &scope))
         .transpose()?;

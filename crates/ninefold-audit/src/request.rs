@@ -29,6 +29,8 @@ pub struct Request {
     pub update_baseline: bool,
     /// Also work out what the 2026 retry defaults change.
     pub sdk_upgrade: bool,
+    /// The report will only count its notes.
+    pub hides_notes: bool,
     /// Also judge each function on the seven points.
     pub checklist: bool,
     /// Report only on the function or workflow of this name.

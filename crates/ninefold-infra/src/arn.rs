@@ -15,7 +15,8 @@ pub(crate) fn compose(
 
 /// Each ARN with this kind of resource, such as `:function:`, that is embedded in a longer text.
 pub(crate) fn embedded_names<'a>(text: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
-    text.split(kind).skip(1).filter_map(|rest| {
+    // Setting up a split costs more than the test, which most texts fail.
+    text.contains(kind).then(|| text.split(kind)).into_iter().flatten().skip(1).filter_map(|rest| {
         rest.split(|c: char| !c.is_alphanumeric() && !"-_.${}".contains(c)).next()
     })
 }

@@ -81,6 +81,7 @@ impl Backoff {
     }
 
     /// The wait before a retry, counted from 0.
+    #[inline(always)]
     pub fn delay(&self, retry: u64) -> Delay {
         let scheduled = match &self.schedule {
             Schedule::Exponential { first, factor } => {

@@ -252,6 +252,7 @@ impl Policy {
 
     /// The one step that every user of a layer drives: after `made` attempts, the last of which
     /// ran over `last`, is there another, and in what range of time from the first does it start?
+    #[inline(always)] // Most callers need one end of the range, and the other then costs nothing.
     pub fn step(&self, made: u64, last: std::ops::Range<Duration>) -> Option<Delay> {
         if Count::Finite(made) >= self.attempts.value.min(self.room_for) {
             return None;

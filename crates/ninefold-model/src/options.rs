@@ -14,6 +14,8 @@ pub struct Options {
     pub owner: Option<Owner>,
     /// The rules that are turned off, whose settings another rule's fix must not bring along.
     pub rules_off: Vec<&'static str>,
+    /// No note will be shown or fixed, so costly advice for one may be left out.
+    pub hides_notes: bool,
     /// Peak events a second.
     pub rates: BTreeMap<FunctionId, f64>,
     /// An account's applied values, by quota code.

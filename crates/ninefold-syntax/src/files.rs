@@ -13,6 +13,9 @@ use crate::{Node, ReadError, Rewrite, Source, limits, parse_json};
 /// What opens a comment that is addressed to the audit.
 pub const DIRECTIVE_MARK: &str = "ninefold:";
 
+/// Most files are no larger, and so take one read.
+const FIRST_READ: u64 = 64 * 1024;
+
 /// Reads files below a set of roots. All paths given to it are absolute.
 #[derive(Debug)]
 pub struct Files {
@@ -62,7 +65,7 @@ impl Files {
         let (given, path) = (path, normalize(path));
         let text = match self.overlay.get(&path) {
             Some(edited) => edited.clone(),
-            None => decode(&fs::read(given)?)?,
+            None => decode(&first_bytes(given, metadata.len())?)?,
         };
         let shown_as = self.show(&path);
         let source = Source::new(path, shown_as, text);
@@ -140,10 +143,11 @@ impl Files {
     /// Whether a path with no `..` is inside the repository, without asking the disk.
     pub fn holds(&self, path: &Utf8Path) -> bool {
         // A CI job's checkout keeps its token in Git's own folder.
-        let is_tracked = |inside: &Utf8Path| {
-            !inside.as_str().split(['/', '\\']).any(|name| name.eq_ignore_ascii_case(".git"))
+        let is_tracked = |inside: &str| {
+            let mut names = inside.as_bytes().split(|byte| matches!(byte, b'/' | b'\\'));
+            !names.any(|name| name.eq_ignore_ascii_case(b".git"))
         };
-        self.roots.iter().any(|root| path.strip_prefix(root).is_ok_and(is_tracked))
+        self.roots.iter().any(|root| below(path, root).is_some_and(is_tracked))
     }
 
     fn metadata(&self, path: &Utf8Path) -> Result<fs::Metadata, ReadError> {
@@ -178,16 +182,22 @@ impl Files {
     }
 }
 
+/// The rest of a path after a folder. Comparing text first is many times faster than comparing parts.
+fn below<'p>(path: &'p Utf8Path, folder: &Utf8Path) -> Option<&'p str> {
+    let as_text = path.as_str().strip_prefix(folder.as_str()).and_then(|it| it.strip_prefix('/'));
+    as_text.or_else(|| Some(path.strip_prefix(folder).ok()?.as_str()))
+}
+
 fn relative(path: &Utf8Path, folder: &Utf8Path) -> String {
-    match path.strip_prefix(folder) {
-        Ok(relative) if relative == "" => ".".to_owned(),
-        Ok(relative) => relative.as_str().replace(std::path::MAIN_SEPARATOR, "/"),
-        Err(_) => path.to_string(),
+    match below(path, folder) {
+        Some("") => ".".to_owned(),
+        Some(relative) => relative.replace(std::path::MAIN_SEPARATOR, "/"),
+        None => path.to_string(),
     }
 }
 
 fn first_bytes(path: &Utf8Path, most: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(most.min(FIRST_READ) as usize);
     fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -105,6 +105,7 @@ fn request(options: &Audit) -> anyhow::Result<Request> {
         update_baseline: options.update_baseline,
         checklist: options.checklist,
         sdk_upgrade: options.sdk_upgrade,
+        hides_notes: options.format == Format::Text && !options.notes,
         function: options.function.clone(),
         ..options.project.request()?
     })

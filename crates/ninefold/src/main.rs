@@ -18,6 +18,7 @@ use crate::arguments::{Arguments, Command};
 use crate::output::{TROUBLE, print};
 
 /// Trees and the C parsers make many small allocations, which this serves in far less time.
+/// It is built without huge pages, which added a third to a small audit's peak.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -17,7 +17,7 @@ impl<V, K> Default for Cache<V, K> {
 
 impl<V: Clone, K: Eq + Hash> Cache<V, K> {
     /// Others who ask for `key` wait while `compute` runs, so it may use other caches only if none
-    /// of them leads back to this one.
+    /// of them leads back to this key.
     pub(crate) fn get<Q>(&self, key: &Q, compute: impl FnOnce() -> V) -> V
     where
         Q: ToOwned<Owned = K> + Eq + Hash + ?Sized,

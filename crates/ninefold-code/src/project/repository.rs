@@ -9,13 +9,16 @@ use ninefold_syntax::{Files, Node, Source, parse_json_with_comments, parse_yaml}
 use super::Cache;
 use super::toml_tree::parse_toml;
 
+/// Linux's limit.
+const LONGEST_PATH: usize = 4_096;
+
 /// Reads each file and folder once. Paths are absolute and normalized.
 pub(crate) struct Repository<'a> {
     pub files: &'a Files,
-    /// Keyed by text, which hashes and compares far faster than a path's components.
+    /// These are keyed by text, which hashes and compares far faster than a path's components.
     listings: Cache<Arc<[String]>, String>,
-    is_file: Cache<bool>,
-    is_folder: Cache<bool>,
+    is_file: Cache<bool, String>,
+    is_folder: Cache<bool, String>,
     documents: Cache<Option<Node>>,
     known: Cache<Arc<dyn Any + Send + Sync>, TypeId>,
 }
@@ -35,7 +38,7 @@ impl<'a> Repository<'a> {
     /// The names in a folder, sorted.
     pub(crate) fn names_in(&self, folder: &Utf8Path) -> Arc<[String]> {
         self.listings.get(folder.as_str(), || {
-            let paths = self.files.list(folder);
+            let paths = if self.may_exist(folder) { self.files.list(folder) } else { Vec::new() };
             paths.iter().filter_map(|path| path.file_name()).map(str::to_owned).collect()
         })
     }
@@ -45,10 +48,7 @@ impl<'a> Repository<'a> {
         let Some((folder, name)) = path.as_str().rsplit_once(std::path::is_separator) else {
             return false;
         };
-        self.names_in(Utf8Path::new(folder))
-            .binary_search_by(|listed| listed.as_str().cmp(name))
-            .is_ok()
-            && self.is_file.get(path, || self.files.is_file(path))
+        self.lists(folder, name) && self.is_file.get(path.as_str(), || self.files.is_file(path))
     }
 
     /// Whether the folder of a path holds a name that starts with the path's own.
@@ -62,7 +62,24 @@ impl<'a> Repository<'a> {
     }
 
     pub(crate) fn is_folder(&self, path: &Utf8Path) -> bool {
-        self.is_folder.get(path, || self.files.is_folder(path))
+        self.is_folder.get(path.as_str(), || self.may_exist(path) && self.files.is_folder(path))
+    }
+
+    /// Asks the parent's listing, which saves a system call for each guess that is wrong.
+    fn may_exist(&self, path: &Utf8Path) -> bool {
+        // Other systems match a name in any case.
+        if !cfg!(target_os = "linux") {
+            return true;
+        }
+        let Some((parent, name)) = path.as_str().rsplit_once('/') else { return true };
+        path.as_str().len() <= LONGEST_PATH
+            && (matches!(name, "" | "." | "..")
+                || !self.files.holds(parent.into())
+                || self.lists(parent, name))
+    }
+
+    fn lists(&self, folder: &str, name: &str) -> bool {
+        self.names_in(folder.into()).binary_search_by(|listed| listed.as_str().cmp(name)).is_ok()
     }
 
     /// Where a folder in the repository is once links are followed.

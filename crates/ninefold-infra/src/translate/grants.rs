@@ -15,16 +15,53 @@ type Services = BTreeSet<String>;
 const MOST_SERVICES: usize = 64;
 
 /// The starts of actions that Lambda itself needs: to log, trace, join a network, poll and decrypt.
-const INCIDENTAL: &str = "application-signals: dynamodb:DescribeStream dynamodb:GetRecords \
-    dynamodb:GetShardIterator dynamodb:ListStreams ec2:AssignPrivateIp ec2:AttachNetworkInterface \
-    ec2:CreateNetworkInterface ec2:DeleteNetworkInterface ec2:DescribeNetworkInterface \
-    ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs ec2:DetachNetworkInterface \
-    ec2:UnassignPrivateIp ecr:BatchCheck ecr:BatchGet ecr:Get elasticfilesystem:Client \
-    execute-api:Invoke iam:PassRole kafka-cluster: kafka:Describe kafka:GetBootstrap kafka:List \
-    kinesis:Describe kinesis:Get kinesis:List kinesis:Subscribe kms:Decrypt kms:DescribeKey \
-    kms:GenerateDataKey lambda:Checkpoint lambda:GetDurable logs:* logs:CreateLog logs:DescribeLog \
-    logs:PutLogEvents mq:Describe rds-db: sqs:ChangeMessageVisibility sqs:DeleteMessage \
-    sqs:GetQueue sqs:ReceiveMessage xray:";
+const INCIDENTAL: &[&str] = &[
+    "application-signals:",
+    "dynamodb:DescribeStream",
+    "dynamodb:GetRecords",
+    "dynamodb:GetShardIterator",
+    "dynamodb:ListStreams",
+    "ec2:AssignPrivateIp",
+    "ec2:AttachNetworkInterface",
+    "ec2:CreateNetworkInterface",
+    "ec2:DeleteNetworkInterface",
+    "ec2:DescribeNetworkInterface",
+    "ec2:DescribeSecurityGroups",
+    "ec2:DescribeSubnets",
+    "ec2:DescribeVpcs",
+    "ec2:DetachNetworkInterface",
+    "ec2:UnassignPrivateIp",
+    "ecr:BatchCheck",
+    "ecr:BatchGet",
+    "ecr:Get",
+    "elasticfilesystem:Client",
+    "execute-api:Invoke",
+    "iam:PassRole",
+    "kafka-cluster:",
+    "kafka:Describe",
+    "kafka:GetBootstrap",
+    "kafka:List",
+    "kinesis:Describe",
+    "kinesis:Get",
+    "kinesis:List",
+    "kinesis:Subscribe",
+    "kms:Decrypt",
+    "kms:DescribeKey",
+    "kms:GenerateDataKey",
+    "lambda:Checkpoint",
+    "lambda:GetDurable",
+    "logs:*",
+    "logs:CreateLog",
+    "logs:DescribeLog",
+    "logs:PutLogEvents",
+    "mq:Describe",
+    "rds-db:",
+    "sqs:ChangeMessageVisibility",
+    "sqs:DeleteMessage",
+    "sqs:GetQueue",
+    "sqs:ReceiveMessage",
+    "xray:",
+];
 
 /// How the names of SAM's policy templates and AWS's managed policies begin, after any `AWS` or
 /// `Amazon`. The first match wins, and an empty service is for one that only a trigger needs.
@@ -186,7 +223,7 @@ fn allowed(document: &Property<'_>) -> Services {
 }
 
 fn service_of(action: &str) -> Option<String> {
-    if INCIDENTAL.split(' ').any(|start| action.starts_with(start)) {
+    if INCIDENTAL.iter().any(|start| action.starts_with(start)) {
         return None;
     }
     Some(match action.split_once(':')? {

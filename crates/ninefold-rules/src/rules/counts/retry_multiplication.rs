@@ -68,12 +68,16 @@ fn check(context: Context<'_>) -> Vec<Finding> {
         named.extend(excess.factors.iter().filter_map(Factor::span).cloned());
         let is_shared = places.iter().any(|(_, _, span)| span.is_some());
         let cause = (places, excess.level, excess.attempts, (!is_shared).then_some(&caller.span));
+        if excess.level == Level::Note && context.options.hides_notes {
+            causes.add(cause, caller, || excess.finding(None));
+            continue;
+        }
         let mut plan = Plan::new(&mender);
         let own = alike.iter().filter(|it| it.chain.call.caller == *caller);
         own.for_each(|it| plan.fit(it.chain));
         let help = excess.help(&plan);
         // One change in a function may mend it under each of the states that call it.
-        if help.is_some() && !advised.insert((caller, help.clone())) {
+        if excess.level > Level::Note && help.is_some() && !advised.insert((caller, help.clone())) {
             continue;
         }
         causes.add_mendable(cause, caller, Some(plan.into_remedy(caller)), || excess.finding(help));
