@@ -26,6 +26,8 @@ fn main() -> ExitCode {
     ninefold_probe::supervise_if_asked();
     // Each thread has a heap of its own, so one thread both audits and prints.
     let ended = ninefold_audit::in_pool(|| Ok(run(Arguments::parse())));
+    // The allocator would otherwise hand its pages back one by one as the process ends.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
     ended.unwrap_or_else(|error| Err(error.into())).unwrap_or_else(|error| {
         // There is nowhere left to report a failure to write this.
         _ = ninefold_report::write_error(&format!("{error:#}"), &mut anstream::stderr());

@@ -164,11 +164,24 @@ impl<'a> Resource<'a> {
 
     pub(crate) fn get(self, key: &str) -> Property<'a> {
         let scope = self.scope;
-        let Some(global) = self.inherited(key) else { return self.properties().get(key) };
+        let Some(global) = self.inherited(key) else { return self.own(key) };
         let own = self.written("Properties").and_then(|node| scope.search(node.entries(), key));
         let entry =
             own.map_or_else(|| global.clone(), |own| scope.merge_entries(Some(global), own));
         Property::new(scope, scope.evaluate(&entry.value, Dialect::Template), &entry.span())
+    }
+
+    /// This is asked so often that a plain map is read where it lies.
+    fn own(self, key: &str) -> Property<'a> {
+        let is_plain = |node: &&Node| node.tag.is_none() && node.entries().len() > 1;
+        let Some(map) = self.written("Properties").filter(is_plain) else {
+            return self.properties().get(key);
+        };
+        Property::new(
+            self.scope,
+            self.scope.field_among(map.entries(), Dialect::Template, key),
+            &map.span,
+        )
     }
 
     /// As [`Property::select`], from its properties.

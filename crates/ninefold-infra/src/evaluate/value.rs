@@ -112,13 +112,7 @@ impl Scope<'_> {
     pub(super) fn field(self, value: &Value, key: &str) -> Value {
         match &value.shape {
             _ if self.stack().budget.is_spent() => Value::ABSENT,
-            Shape::Map(entries, dialect) => match self.search(entries, key) {
-                Some(entry) => self.evaluate_entry(entry, *dialect),
-                None => match entries.iter().find(|entry| is_macro_key(&entry.key)) {
-                    Some(entry) => self.unknown(&entry.value, "a macro may set it"),
-                    None => Value::ABSENT,
-                },
-            },
+            Shape::Map(entries, dialect) => self.field_among(entries, *dialect, key),
             Shape::OneOf(alternatives, reason) => {
                 self.one_of(alternatives.iter().map(|value| self.field(value, key)), reason.clone())
             }
@@ -127,6 +121,16 @@ impl Scope<'_> {
                 None => Value::ABSENT,
             },
             Shape::Absent | Shape::List(_) => Value::ABSENT,
+        }
+    }
+
+    pub(super) fn field_among(self, entries: &[Entry], dialect: Dialect, key: &str) -> Value {
+        match self.search(entries, key) {
+            Some(entry) => self.evaluate_entry(entry, dialect),
+            None => match entries.iter().find(|entry| is_macro_key(&entry.key)) {
+                Some(entry) => self.unknown(&entry.value, "a macro may set it"),
+                None => Value::ABSENT,
+            },
         }
     }
 
