@@ -64,6 +64,7 @@ fn escaped(text: &str, escape: impl Fn(char) -> String) -> Cow<'_, str> {
     if done == 0 { text.into() } else { (safe + &text[done..]).into() }
 }
 
+#[inline]
 fn acts(text: &str, at: usize, c: char) -> bool {
     match c {
         // GitHub's `##[`, Azure's `##vso[` and TeamCity's `##teamcity[` count anywhere in a line.

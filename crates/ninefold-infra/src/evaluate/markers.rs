@@ -58,7 +58,11 @@ pub(crate) fn split_outside_markers(text: &str, delimiter: &str) -> Vec<String> 
 
 /// A name as a marker may have it.
 pub(crate) fn tidy_marker(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '_' }).collect()
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '_';
+    if name.bytes().all(|byte| is_kept(byte.into())) {
+        return name.to_owned();
+    }
+    name.chars().map(|c| if is_kept(c) { c } else { '_' }).collect()
 }
 
 impl Scope<'_> {
@@ -68,7 +72,7 @@ impl Scope<'_> {
         if !reasons.contains_key(name.as_str()) {
             reasons.insert(name.as_str().into(), reason().into());
         }
-        format!("${{{name}}}")
+        ["${", &name, "}"].concat()
     }
 
     pub(super) fn marker(self, name: &str, reason: impl FnOnce() -> String) -> Value {
@@ -78,7 +82,7 @@ impl Scope<'_> {
     /// The name or attribute that CloudFormation makes up for something in this stack.
     pub(crate) fn generated(self, name: &str) -> String {
         let reason = || format!("{name} is known only at deployment");
-        self.marker_text(&format!("{name}{IN_STACK}{}", self.id), reason)
+        self.marker_text(&[name, IN_STACK, &self.id.to_string()].concat(), reason)
     }
 
     /// An unknown value. Those with the same `content` and reason are the same value.
