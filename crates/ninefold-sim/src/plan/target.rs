@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use ninefold_model::{
-    Adjustable, Allowance, App, Call, Chain, Circumstance, Fault, IN_STACK, Machinery, Maker,
-    Quota, RUN_TIME_MARKER, Scope, call_name, fold, is_generated_name, name_in_arn, only_observes,
+    Adjustable, Allowance, App, Chain, Circumstance, Fault, IN_STACK, Machinery, Maker, Quota,
+    RUN_TIME_MARKER, Scope, call_name, fold, is_generated_name, name_in_arn, only_observes,
     service_name,
 };
 
@@ -77,7 +77,7 @@ impl<'a> Target<'a> {
             (
                 !serves_deployment(app, chain),
                 chain.call.span.is_some(),
-                !call_of(app, chain).is_some_and(|call| call.conduct.is_cached),
+                !chain.call_in(app).is_some_and(|call| call.conduct.is_cached),
                 chain.tally.reachable[fault],
                 !observes.is_some_and(|(service, operation)| only_observes(service, operation)),
             )
@@ -112,7 +112,7 @@ impl<'a> Target<'a> {
             && resource(app, chain) == resource(app, self.chain)
             && (!self.is_per_action() || call.operation == own.operation)
             && !serves_deployment(app, chain)
-            && !call_of(app, chain).is_some_and(|call| call.conduct.is_cached);
+            && !chain.call_in(app).is_some_and(|call| call.conduct.is_cached);
         (is_same || call == own) && turned_off(chain).is_none()
     }
 
@@ -142,7 +142,7 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn is_cached(self) -> bool {
-        call_of(self.subject.app, self.chain).is_some_and(|call| call.conduct.is_cached)
+        self.chain.call_in(self.subject.app).is_some_and(|call| call.conduct.is_cached)
     }
 
     /// The token bucket that AWS puts in front of the call, and what must be so for it to bind.
@@ -156,7 +156,7 @@ impl<'a> Target<'a> {
     /// The tightest quota that needs no guess, but for S3's, and its requests a second.
     fn quota(self) -> Option<(&'static Quota, f64)> {
         let call = &self.chain.call;
-        let parameters = call_of(self.subject.app, self.chain).map(|call| &call.parameters);
+        let parameters = self.chain.call_in(self.subject.app).map(|call| &call.parameters);
         let holds = |circumstance| {
             circumstance == Circumstance::Unfiltered
                 && parameters.is_some_and(|it| it.complete && it.given.is_empty())
@@ -185,16 +185,11 @@ pub(super) fn period(app: &App, chain: &Chain) -> Option<Duration> {
         .map(|it| it.shortest)
 }
 
-fn call_of<'a>(app: &'a App, chain: &Chain) -> Option<&'a Call> {
-    let Maker::Function { id, call: Some(index) } = chain.maker else { return None };
-    app.functions[id.0].calls.as_ref()?.get(index)
-}
-
 /// The table, bucket, queue or host that a call names, if that is settled before it runs.
 fn resource<'a>(app: &'a App, chain: &'a Chain) -> Option<&'a str> {
     let named = match &chain.maker {
         Maker::Task { task, .. } => task.resource.as_deref(),
-        _ => call_of(app, chain)?.resource.as_deref(),
+        _ => chain.call_in(app)?.resource.as_deref(),
     }?;
     let name = match chain.call.service.as_deref() {
         Some("http") => named.split_once("://").map_or(named, |it| it.1).split('/').next()?,

@@ -37,9 +37,7 @@ fn check(context: Context<'_>) -> Vec<Finding> {
     };
     // A handler that lets a write's failure out, or those of several calls, swallows this one on purpose.
     let mut weight_let_out: HashMap<_, usize> = HashMap::default();
-    for made in
-        context.calls().filter(|made| !matches!(made.call.exits[Symptom::Error], Exit::Swallows(_)))
-    {
+    for made in context.calls().filter(|made| !stakes::is_swallowed(made.call)) {
         *weight_let_out.entry(made.id).or_default() += if writes(&made) { SEVERAL } else { 1 };
     }
     let is_deliberate =
